@@ -50,7 +50,7 @@ def host(scenario: Any, bind: str, port: int, control_port: int) -> None:
     """Run a scenario's server, for a `run --server` elsewhere."""
     from ..experiments import hosting
     from ..experiments.deployment import http_url
-    from ..server.app import Addresses
+    from ..server.addresses import Addresses
 
     def announce(at: Addresses) -> None:
         click.echo(f"Serving on {http_url(bind, at.port)}, control on {http_url(bind, at.control_port)}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..server.app import Addresses
+    from ..server.addresses import Addresses
 
 PORT = click.IntRange(0, 65535)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..server.guard import is_loopback
+from ..server.addresses import is_loopback
 
 MAX_WORKERS = 1000
 MASTER_PORT = 5557

@@ -9,9 +9,8 @@ from aiohttp import web
 
 from ..analysis.provenance import hardware
 from ..server import PLAIN
-from ..server.app import Addresses, Server
-from ..server.emulation import new_event_loop
-from ..server.guard import TOKEN_VARIABLE
+from ..server.addresses import TOKEN_VARIABLE, Addresses
+from ..server.app import Server
 from .processes.parent import allow_many_connections
 from .scenario_file import ScenarioLike, load_scenario
 
@@ -33,5 +32,4 @@ def host(scenario: ScenarioLike, addresses: Addresses, on_ready: Callable[[Addre
             await asyncio.Event().wait()
 
     allow_many_connections()
-    with asyncio.Runner(loop_factory=lambda: new_event_loop(scenario.emulates)) as runner:
-        runner.run(main())
+    server.run(main())

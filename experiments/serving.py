@@ -6,13 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..server import ARMS, ServerSettings, find_config
-from ..server.app import Addresses, Server
-from ..server.emulation import new_event_loop
-from ..server.guard import TOKEN_VARIABLE
+from ..server.addresses import TOKEN_VARIABLE, Addresses
+from ..server.app import Server
 from .processes.parent import allow_many_connections
 from .scenario_file import ScenarioLike, load_scenario
-
-DEFAULT_CONFIG = "gzip+lru"
 
 
 def serve(
@@ -22,7 +19,7 @@ def serve(
     control_port: int = 8081,
     host: str = "127.0.0.1",
     control_host: str = "127.0.0.1",
-    config: str = DEFAULT_CONFIG,
+    config: str = "gzip+lru",
     adapter: str | None = None,
     window_s: float = 1.0,
     state: str | Path | None = None,
@@ -64,5 +61,4 @@ def serve(
                 await (board.watch(window_s) if board else asyncio.Event().wait())
 
     allow_many_connections()
-    with asyncio.Runner(loop_factory=lambda: new_event_loop(server.settings.emulates)) as runner:
-        runner.run(main())
+    server.run(main())

@@ -10,8 +10,8 @@ from itertools import count
 from typing import Any, Self
 
 from ..analysis.folder import differences
+from ..server.addresses import TOKEN_VARIABLE
 from ..server.disk import sweep_abandoned
-from ..server.guard import TOKEN_VARIABLE
 from ..server.monitor import Totals
 from ..workloads import Window, Workload
 from ..workloads.messages import Order, Outcome, Sample

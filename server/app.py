@@ -1,15 +1,17 @@
 """The server: a content port and a control port on one event loop."""
 
+import asyncio
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
 
+from .addresses import Addresses
 from .configs import Config
 from .control import control_routes
+from .emulation import new_event_loop
 from .ews import ews_routes
 from .guard import guard
 from .handler import ContentHandler
@@ -22,16 +24,6 @@ from .switchboard import Switchboard
 _BACKLOG = 4096
 _SHUTDOWN_S = 1.0
 _LARGEST_COMMAND = 256 * 2**20
-
-
-@dataclass(frozen=True)
-class Addresses:
-    """Port 0 takes any free port."""
-
-    host: str = "127.0.0.1"
-    port: int = 0
-    control_host: str = "127.0.0.1"
-    control_port: int = 0
 
 
 async def listen(stack: AsyncExitStack, runner: web.BaseRunner, host: str, port: int) -> int:
@@ -62,6 +54,11 @@ class Server:
     async def pin(self, config: Config) -> None:
         self.pinned = True
         await self.switchboard.swap(config)
+
+    def run(self, main: Coroutine[None, None, None]) -> None:
+        """Run `main`, which makes the server listen, on the event loop that suits its settings."""
+        with asyncio.Runner(loop_factory=lambda: new_event_loop(self.settings.emulates)) as runner:
+            runner.run(main)
 
     @asynccontextmanager
     async def listening(

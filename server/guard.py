@@ -2,21 +2,14 @@
 
 import base64
 import hmac
-import ipaddress
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 
-TOKEN_VARIABLE = "DRIFTBED_TOKEN"
+from .addresses import TOKEN_VARIABLE, is_loopback
+
 #: Names the one route that a link on another site, such as a notebook, may open: a page that holds no data.
 LINKABLE = "linkable"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def refusal(kind: type[web.HTTPException], reason: str) -> web.HTTPException:

@@ -11,8 +11,9 @@ from typing import Any, Self
 from aiohttp import web
 
 from ...adapter import Observation, Policy
+from ...server.addresses import TOKEN_VARIABLE
 from ...server.app import listen
-from ...server.guard import TOKEN_VARIABLE, guard
+from ...server.guard import guard
 from ..deployment import http_url
 from .routes import PAGE_PATH, dashboard_routes
 from .view import View

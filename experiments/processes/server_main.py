@@ -8,7 +8,6 @@ from typing import Any
 
 from ...server import PLAIN, ServerSettings, load_plugins
 from ...server.app import Server
-from ...server.emulation import new_event_loop
 from .parent import Parent
 
 
@@ -20,9 +19,8 @@ async def _serve(parent: Parent, server: Server, token: str) -> None:
 
 def main(parent: Parent, setup: dict[str, Any]) -> None:
     load_plugins(setup["plugins"])
-    settings = ServerSettings.model_validate(setup["settings"])
-    with asyncio.Runner(loop_factory=lambda: new_event_loop(settings.emulates)) as runner:
-        runner.run(_serve(parent, Server(setup["root"], settings), setup["token"]))
+    server = Server(setup["root"], ServerSettings.model_validate(setup["settings"]))
+    server.run(_serve(parent, server, setup["token"]))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ import jsonschema
 import pytest
 
 from driftbed.server import PLAIN
-from driftbed.server.app import Addresses, Server
+from driftbed.server.addresses import Addresses
+from driftbed.server.app import Server
 
 
 async def read(running, route):
