@@ -20,6 +20,10 @@ _MOST_NUMBERED_COLUMNS = 16
 _MOST_TIES_NAMED = 6
 
 
+def _channel(delay_ms: float, rate: float, unit: str) -> str:
+    return f"{delay_ms:g} ms" + f" at {rate:g} {unit}" * bool(rate)
+
+
 class Profile:
     """A profile's folder, finished or not."""
 
@@ -52,6 +56,17 @@ class Profile:
                 (content, best, cell["mean_ms"], cell["ci_high_ms"] - cell["mean_ms"], tied or "none")
             )
         return pd.DataFrame(rows, columns=["content", "fastest", "mean_ms", "ci_ms", "tied_with"])
+
+    @property
+    def conditions(self) -> str:
+        """What the answer rests on."""
+        cache, origin, link = (self.folder.settings["scenario"][key] for key in ("cache", "origin", "link"))
+        return (
+            f"Measured with caches of {cache['memory_mib']:g} MiB in memory and {cache['fs_mib']:g} MiB on disk. "
+            f"Emulated: origin {_channel(origin['latency_ms'], origin['megabytes_per_s'], 'MB/s')}; "
+            f"link {_channel(link['round_trip_ms'], link['megabits_per_s'], 'Mbit/s')}; "
+            f"disk {cache['fs_access_ms']:g} ms. A scenario file sets these."
+        )
 
     @property
     def answer(self) -> str:
@@ -117,6 +132,7 @@ def write_profile_report(folder: ResultFolder) -> Path:
     page = Page(folder, "driftbed profile", profile.answer)
     for warning in (*profile.warnings, *folder.manifest.get("notes", ())):
         page.warning(warning)
+    page.text(profile.conditions)
     if profile.best:
         page.heading("Winners")
         page.table(profile.winners)

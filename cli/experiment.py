@@ -80,7 +80,7 @@ def profile(**options: Any) -> None:
     with show_progress() as progress:
         result = experiments.profile(**options, progress=progress)
     print_frame(result.winners)
-    _conclude(result)
+    _conclude(result, result.conditions)
 
 
 @click.command()

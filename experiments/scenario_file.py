@@ -7,6 +7,7 @@ import tomllib
 import types
 import typing
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -39,19 +40,20 @@ def load_scenario(source: ScenarioLike = None, **changes: Any) -> Scenario:
     """
     if isinstance(source, Scenario):
         return load_scenario(source.model_dump(mode="json"), **changes) if changes else source
-    label = "scenario" if isinstance(source, Mapping) else str(source or "default")
+    label = "scenario" if isinstance(source, Mapping) else str(source or _usual_base(changes))
     try:
         if isinstance(source, Mapping):
             own, folder = dict(source), Path()
         else:
             file = _locate(label)
             own, folder = _read(file), file.parent
-        settings = _changed(_on_top_of_base(_anchored(own, folder)), _anchored(changes, Path()))
+        settings = _built_in(_usual_base(own, changes), own.pop("base", None))
+        shipped = list(settings["content"])
+        settings = _changed(_changed(settings, _anchored(own, folder)), _anchored(changes, Path()))
         plugins = settings.get("plugins")
         if isinstance(plugins, list) and all(isinstance(each, str) for each in plugins):
             load_plugins(plugins)
         scenario = Scenario.model_validate(settings)
-        shipped = _on_top_of_base({"base": own.get("base", "default")})["content"]
         if idle := [name for name in scenario.content if name not in (*shipped, *scenario.played)]:
             raise ValueError(
                 f"content.{idle[0]} is never played: name it in schedule.weights or schedule.stays"
@@ -86,14 +88,21 @@ def _read(file: Path) -> dict[str, Any]:
     raise ValueError("this is not the run.json or profile.json of a result")
 
 
-def _on_top_of_base(own: dict[str, Any]) -> dict[str, Any]:
-    base = own.get("base", "default")
+def _usual_base(*layers: Mapping[str, Any]) -> str:
+    """The default's caches and origin are a scale model, which would pick the wrong winner for a real site."""
+    traces = (layer.get("trace") for layer in layers)
+    return "site" if any(isinstance(each, Mapping) and each.get("root") for each in traces) else "default"
+
+
+def _built_in(usual: str, base: object) -> dict[str, Any]:
     names = list(shipped_scenarios())
-    if base not in names:
+    if base not in (None, *names):
         raise ValueError(f"base: {base!r} is not a built-in scenario; {_allowed(str(base), names)}")
-    settings = _merge(_read(_SHIPPED / "default.toml"), _read(_SHIPPED / f"{base}.toml"))
+    settings = reduce(
+        _merge, (_read(_SHIPPED / f"{name}.toml") for name in ("default", usual, base or usual))
+    )
     settings.pop("description")
-    return _changed(settings, {key: value for key, value in own.items() if key != "base"})
+    return settings
 
 
 def _anchored(value: Any, folder: Path, key: str = "") -> Any:

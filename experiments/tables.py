@@ -43,6 +43,9 @@ def mismatch(
     wanted = (*scenario.workload().regimes, *scenario.arm_names)
     if missing := [name for name in wanted if name not in (*table.contents, *table.configs)]:
         return f"it has no cells for {missing[0]}"
+    oracles = oracle_ms(table.windows)
+    if thin := [name for name in scenario.workload().regimes if name not in oracles]:
+        return f"it has too few windows of {thin[0]} to estimate the best latency"
     if manifest["hardware"] != (machine or hardware()):
         return f"it was measured on other hardware ({describe_hardware(manifest['hardware'])})"
     if manifest["settings"].get("deployment") != (deployment or Deployment()).described():

@@ -91,7 +91,7 @@ def test_your_own_site_and_log(notebook):
     lines = (line.format(*divmod(second, 60), rng.randrange(5)) for second in range(600))
     (notebook.folder / "access.log").write_text("".join(lines))
     notebook.run_section("python.md", "Find the best configuration for your own site and log")
-    # Sending these pages raw takes 8 ms, and a miss takes 5.
+    # Sending these pages raw takes 20 ms, and a miss takes 5.
     assert "+" in notebook.value("best.winners['fastest'].item()")
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -38,6 +39,9 @@ def test_a_profile_resumes_and_then_scores_runs_of_its_scenario_only(tiny, tmp_p
     assert (table["ci_low_ms"] < table["mean_ms"]).all() and (table["server_cpu_ms"] > 0).all()
     assert (table["p50_ms"] <= table["p95_ms"]).all() and (table["p99_ms"] < 5000).all()
     assert result.best["video"][0] == "mru"
+    assert (
+        "0.1 MiB in memory" in result.conditions and "origin 12 ms; link 2 ms; disk 1 ms" in result.conditions
+    )
 
     orders = {tuple(each["config"]) for _, each in result.windows.groupby(["round", "content"])}
     assert len(orders) > 4
@@ -88,6 +92,8 @@ def test_the_shipped_table_is_a_whole_profile_of_the_default_scenario(monkeypatc
     monkeypatch.setattr("driftbed.experiments.tables.hardware", lambda: table.profile.manifest["hardware"])
     assert mismatch(table, load_scenario()) is mismatch(table, load_scenario("demo")) is None
     assert "link.round_trip_ms" in mismatch(table, load_scenario("mobile"))
+    odd_jpg = table.windows.query("content != 'jpg' or round % 2 == 1")
+    assert "too few windows of jpg" in mismatch(replace(table, windows=odd_jpg), load_scenario())
     monkeypatch.setattr("driftbed.experiments.tables.hardware", dict)
     assert "other hardware" in mismatch(table, load_scenario())
     means = Profile(SHIPPED_TABLE).windows.groupby(["content", "config"])["latency_ms"].mean()

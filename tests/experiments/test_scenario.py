@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from driftbed.experiments import load_scenario
 from driftbed.experiments.features import arm_features
 from driftbed.experiments.scenario_file import shipped_scenarios
+from driftbed.server import ServerSettings
 
 
 def from_text(folder, text, encoding="utf-8"):
@@ -44,6 +45,16 @@ def test_a_file_changes_only_what_it_names(tmp_path, encoding):
     scenario = from_text(tmp_path, text, encoding)
     assert (scenario.cache.swap, scenario.cache.fs_access_ms, scenario.link.round_trip_ms) == ("cold", 6, 40)
     assert (scenario.content["html"].objects, scenario.content["html"].access) == (7, "zipf")
+
+
+def test_ones_own_files_are_measured_with_the_caches_that_serve_them():
+    own = {"logs": ["access.log"], "root": "public"}
+    for source in (None, {}, {"base": "mobile"}, "mobile"):
+        scenario = load_scenario(source, trace=own)
+        assert (scenario.cache, scenario.origin) == (ServerSettings().cache, ServerSettings().origin)
+    assert scenario.link.megabits_per_s == 10
+    assert load_scenario("default", trace=own).cache == load_scenario(trace={"logs": ["a"]}).cache
+    assert load_scenario({"base": "default", "trace": own}).cache == load_scenario().cache
 
 
 def test_arms_are_narrowed_and_widened():
