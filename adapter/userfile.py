@@ -29,12 +29,22 @@ def load(file: str) -> ModuleType:
         spec.loader.exec_module(module)
     except Exception as error:
         del sys.modules[name]
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        where = f"{file}, line {lines[-1]}" if lines else file
-        raise ValueError(f"cannot load {where}: {type(error).__name__}: {error}") from error
+        raise ValueError(
+            f"cannot load {users_line(error) or file}: {type(error).__name__}: {error}"
+        ) from error
     return module
+
+
+def users_line(error: BaseException) -> str | None:
+    """The last line of a user's policy or plugin file that `error` came through, as "mine.py, line 4"."""
+    places = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith((_PREFIX, "<run_path>"))
+    ]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append((error.filename, error.lineno))
+    return next((f"{Path(file).name}, line {line}" for file, line in reversed(places)), None)
 
 
 def portable(cls: type, recipe: str | tuple[Any, ...]) -> str | tuple[Any, ...]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 PAIR_COLUMNS = ("adapter", "rival", "seeds", "difference", "low", "high", "p", "p_holm")
@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
 def half_width(std: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     """Half the width of Student's interval for a mean."""
     seeds = np.where(np.greater(count, 1), count, np.nan)
-    return np.asarray(scipy.stats.t.ppf(1 - ALPHA / 2, seeds - 1) * np.asarray(std) / np.sqrt(seeds))
+    return np.asarray(stdtrit(seeds - 1, 1 - ALPHA / 2) * np.asarray(std) / np.sqrt(seeds))
 
 
 def mean_interval(values: "pd.Series[float]") -> Estimate:
@@ -58,7 +58,7 @@ def _paired_p(differences: "pd.Series[float]") -> float:
         return np.nan
     if (error := differences.std() / np.sqrt(len(differences))) == 0:
         return float(differences.mean() == 0)
-    return float(2 * scipy.stats.t.sf(abs(differences.mean()) / error, len(differences) - 1))
+    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
 
 
 def paired_tests(scores: pd.DataFrame) -> pd.DataFrame:

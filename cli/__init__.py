@@ -16,6 +16,17 @@ from .serve import serve
 from .trace import trace
 
 
+def _cause(error: Exception) -> str | None:
+    """One line for a fault in the user's input or code. None for one of ours, which keeps its traceback."""
+    from ..adapter.userfile import users_line
+
+    if where := users_line(error):
+        return f"{type(error).__name__}: {error} ({where})"
+    if isinstance(error, OSError) and error.strerror:
+        return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
+    return str(error) if isinstance(error, ValueError | OSError) else None
+
+
 class _OneLineErrors(click.Group):
     def invoke(self, context: click.Context) -> Any:
         previous = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -28,13 +39,12 @@ class _OneLineErrors(click.Group):
             context.exit(130)
         except BrokenPipeError:
             raise
-        except (ValueError, OSError) as error:
-            if os.environ.get("DRIFTBED_DEBUG"):
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if os.environ.get("DRIFTBED_DEBUG") or (cause := _cause(error)) is None:
                 raise
-            cause = error
-            if isinstance(error, OSError) and error.strerror:
-                cause = OSError(": ".join(str(part) for part in (error.filename, error.strerror) if part))
-            raise click.ClickException(str(cause)) from None
+            raise click.ClickException(cause) from None
         finally:
             signal.signal(signal.SIGTERM, previous)
 

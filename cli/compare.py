@@ -19,7 +19,8 @@ def _one_scenario(command: Command) -> Command:
         if live and scenario:
             raise click.UsageError("name the scenario after --live; --scenario is for replaying a table")
         replayed = options["table"] is not None or options["suite"] is not None or scenario is not None
-        command(is_live=live is not None or not replayed, scenario=live or scenario, **options)
+        is_live = live is not None or (bool(options["logs"]) and not replayed)
+        command(is_live=is_live, scenario=live or scenario, **options)
 
     return merged
 
@@ -43,9 +44,7 @@ def _one_scenario(command: Command) -> Command:
     metavar="FILE",
     help="Replay a latency table ('default' is the shipped one). With --live: the table to score against.",
 )
-@click.option(
-    "--live", metavar="[SCENARIO]", is_flag=False, flag_value="default", help="Run the real server."
-)
+@click.option("--live", metavar="[SCENARIO]", is_flag=False, flag_value="", help="Run the real server.")
 @click.option("--seeds", type=int, help="Trials for each adapter.  [default: 10, or 3 live]")
 @click.option("--first-seed", default=0, show_default=True, help="Seeds count up from here.")
 @click.option("--steps", type=int, help="Steps in a trial.  [default: the environment's own]")
@@ -72,13 +71,13 @@ def _one_scenario(command: Command) -> Command:
 @trace_options("scenario")
 def compare(is_live: bool, **options: Any) -> None:
     """Rank adapters over many seeds, on a suite, a table or the live server."""
+    from .. import experiments
     from ..analysis.comparison.report import headline_table
-    from ..experiments import comparison
 
     if is_live:
-        options["live"] = options.pop("scenario")
+        options["live"] = options.pop("scenario") or "default"
     with show_progress() as progress:
-        result = comparison.compare(**options, progress=progress)
+        result = experiments.compare(**options, progress=progress)
     if len(result.summary):
         print_frame(headline_table(result))
     for warning in result.warnings:

@@ -24,11 +24,11 @@ from .progress import show_progress
 @click.option("--out", metavar="DIR", help="Where results go; name it again to resume.")
 def reproduce(only: str, **options: Any) -> None:
     """Rerun the LA-MAS and DAMAS papers' experiments, and check their claims."""
-    from ..experiments import reproduction
+    from .. import experiments
     from ..experiments.reproduction.verdicts import NOT_RUN
 
     with show_progress() as progress:
-        result = reproduction.reproduce(only=only.replace(",", " ").split(), **options, progress=progress)
+        result = experiments.reproduce(only=only.replace(",", " ").split(), **options, progress=progress)
     checked = result.claims[result.claims["verdict"] != NOT_RUN]
     for (where, claim), rows in checked.groupby(["where", "claim"], sort=False):
         click.echo(f"{where}: {claim}")

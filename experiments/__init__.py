@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .comparison import compare as compare
+    from .comparison.runner import compare as compare
     from .deployment import Deployment as Deployment
     from .gym import GymEnvironment as GymEnvironment
     from .live import LiveEnvironment as LiveEnvironment
     from .live_run import run as run
     from .profiling import profile as profile
     from .reporting import report as report
-    from .reproduction import reproduce as reproduce
+    from .reproduction.runner import reproduce as reproduce
     from .routing.router import Router as Router
     from .routing.runner import route as route
     from .scenario import Scenario as Scenario
@@ -24,11 +24,11 @@ _HOMES = {
     "LiveEnvironment": "live",
     "Router": "routing.router",
     "Scenario": "scenario",
-    "compare": "comparison",
+    "compare": "comparison.runner",
     "load_scenario": "scenario_file",
     "profile": "profiling",
     "report": "reporting",
-    "reproduce": "reproduction",
+    "reproduce": "reproduction.runner",
     "route": "routing.runner",
     "run": "live_run",
     "serve": "serving",

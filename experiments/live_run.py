@@ -11,7 +11,6 @@ from ..analysis.run_report import Run, write_run_report
 from ..analysis.table import LatencyTable
 from ..analysis.validity import invalidity
 from ..workloads.schedule import MAX_STEPS
-from .dashboard import Dashboard
 from .deployment import Deployment
 from .features import arm_features
 from .live import LiveEnvironment
@@ -102,6 +101,8 @@ def run(
     with ExitStack() as stack:
         board = None
         if dashboard is not False:
+            from .dashboard import Dashboard
+
             port = 0 if dashboard is True else dashboard
             board = stack.enter_context(
                 Dashboard(policy, arms, title=str(settings["adapter"]), steps=steps, port=port)

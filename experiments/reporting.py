@@ -10,7 +10,7 @@ _WRITERS = {
     "profile": "driftbed.analysis.profile_report:write_profile_report",
     "compare": "driftbed.analysis.comparison.report:write_compare_report",
     "route": "driftbed.experiments.routing.report:write_route_report",
-    "reproduce": "driftbed.experiments.reproduction:write_reproduce_report",
+    "reproduce": "driftbed.experiments.reproduction.report:write_reproduce_report",
 }
 
 

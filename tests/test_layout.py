@@ -30,7 +30,9 @@ def test_a_part_imports_only_those_below_it(part):
     ("module", "heavy"),
     [
         ("driftbed.cli", {"numpy", "pandas", "scipy", "matplotlib", "locust", "aiohttp", "pydantic"}),
-        ("driftbed.experiments.live_run", {"locust", "gevent"}),
+        ("driftbed.experiments.live_run", {"locust", "gevent", "aiohttp", "scipy.stats"}),
+        ("driftbed.experiments.comparison.runner", {"aiohttp", "optuna", "scipy.stats", "sklearn"}),
+        ("driftbed.experiments.comparison.trial", {"matplotlib"}),
         ("driftbed.experiments.processes.locust_main", {"numpy", "pandas", "aiohttp"}),
     ],
 )

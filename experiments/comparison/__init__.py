@@ -1,5 +1,1 @@
 """Many adapters over many seeds, on a suite, a table or the live server."""
-
-from .runner import compare
-
-__all__ = ["compare"]

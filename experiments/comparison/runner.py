@@ -26,7 +26,7 @@ from .live_hosts import run_on_hosts
 from .live_source import LiveSource
 from .sources import Source, SuiteSource
 from .table_source import TableSource
-from .tuning import FIRST_TUNING_SEED, Tuner
+from .trial import FIRST_TUNING_SEED
 from .workers import executor_or_workers, run_all
 
 REPLAY_SEEDS, LIVE_SEEDS = 10, 3
@@ -102,6 +102,8 @@ def compare(
         folder = ResultFolder.create_or_resume(out, "compare", settings)
         with Ledger(folder, source, scored, progress).recording(contenders, command) as ledger:
             if tune:
+                from .tuning import Tuner
+
                 contenders = Tuner(folder, rehearsal, pool).tune(contenders, tune, progress)
             if not isinstance(source, LiveSource):
                 ledger.run_missing(contenders, partial(run_all, pool))

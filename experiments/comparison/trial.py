@@ -8,10 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ...adapter.userfile import users_line
 from ...analysis.comparison.trace import Trace
 from .contender import Contender
 from .sources import Source
 from .watcher import Watcher
+
+#: Scored seeds stay below this one.
+FIRST_TUNING_SEED = 2**32
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,10 @@ class Outcome:
         if isinstance(result, BrokenExecutor):
             return cls(error="the worker process died: it crashed, was killed or ran out of memory")
         frames = traceback.extract_tb(result.__traceback__)
-        where = "".join(f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in frames[-1:])
-        return cls(error=f"{type(result).__name__}: {result}{where}")
+        where = users_line(result) or "".join(
+            f"{Path(at.filename).name}, line {at.lineno}" for at in frames[-1:]
+        )
+        return cls(error=f"{type(result).__name__}: {result}" + f" ({where})" * bool(where))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,9 @@ from ...analysis.comparison.results import TUNING_COLUMNS, read_log
 from ...analysis.folder import ResultFolder
 from .contender import Contender
 from .sources import Source
-from .trial import Outcome, Trial
+from .trial import FIRST_TUNING_SEED, Outcome, Trial
 from .workers import run_all
 
-#: Scored seeds stay below this one.
-FIRST_TUNING_SEED = 2**32
 SEARCH_SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + 3)
 #: The best of many tries on a few seeds is partly the luckiest, so the leaders meet again on fresh ones.
 FINAL_SEEDS = range(SEARCH_SEEDS.stop, SEARCH_SEEDS.stop + 5)

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
 from ...adapter.values import whole
@@ -27,7 +28,8 @@ def _serve(parent: int) -> None:
     """Make this worker leave Ctrl-C to its parent, and end when the parent does, even if that is killed."""
 
     def follow() -> None:
-        while os.getppid() == parent:
+        # On Windows, os.getppid() goes on naming a parent that has ended.
+        while os.getppid() == parent and psutil.pid_exists(parent):
             time.sleep(0.5)
         os._exit(1)
 

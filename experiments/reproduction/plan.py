@@ -11,7 +11,7 @@ DAMAS_BO, LOOKALIKE = "damas-bo", "damas-bo[pretrain=lookalike]"
 KNOWS_3, KNOWS_2 = "damas-bo[pretrain=3]", "damas-bo[pretrain=2]"
 DAMAS_BASES = ("ucb1", "sw-ucb", "d-ucb", "sw-ts", "mdsw-ts")
 DAMAS_KINDS = ("damas", DAMAS_BO, "damas-sw-ucb", "damas-d-ucb", "damas-sw-ts", "damas-mdsw-ts")
-LIVE_ADAPTERS = (LA_MAS, LA_MAS_BO, "glr-klucb", "d-ts", "ucb1")
+LIVE_ADAPTERS = (LA_MAS, LA_MAS_BO, KNOWS_3, "glr-klucb", "d-ts")
 
 #: Every adapter with its defaults, and every adapter tuned.
 VARIANTS = ("default", "tuned")

@@ -10,9 +10,8 @@ import pandas as pd
 from ...adapter.values import one_of, whole
 from ...analysis.comparison.results import Comparison
 from ...analysis.folder import ResultFolder
-from ..comparison import compare
 from ..comparison.ledger import Progress
-from ..comparison.runner import MAX_TUNE, command_line, scored_seeds
+from ..comparison.runner import MAX_TUNE, command_line, compare, scored_seeds
 from ..comparison.table_source import TableSource
 from ..comparison.workers import executor_or_workers
 from ..tables import open_table

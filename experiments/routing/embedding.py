@@ -32,7 +32,8 @@ def optional(module: str) -> Any:
         return import_module(module)
     except ImportError:
         raise ValueError(
-            f"text embeddings and Parquet files need {module.partition('.')[0]}: pip install 'driftbed[routing]'"
+            f"text embeddings and Parquet files need {module.partition('.')[0]}: install the `routing` extra, "
+            "as in pip install '.[routing]'"
         ) from None
 
 

@@ -1,8 +1,10 @@
+import inspect
 import json
 
 import pytest
 from click.testing import CliRunner
 
+from driftbed import experiments
 from driftbed.cli import main
 
 
@@ -47,3 +49,41 @@ def test_a_mistake_gets_one_line(arguments, message, tmp_path, monkeypatch):
     (line,) = result.stderr.splitlines()
     assert (result.exit_code, message in line) == (1, True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["run", "profile", "compare", "reproduce", "route", "serve"])
+def test_a_command_has_the_defaults_of_its_call(name):
+    given = main.commands[name].make_context(name, [], resilient_parsing=True).params
+    call = inspect.signature(getattr(experiments, name)).parameters
+    shared = [key for key, value in given.items() if value and key in call and key != "adapters"]
+    assert shared
+    assert {key: given[key] for key in shared} == {key: call[key].default for key in shared}
+
+
+POLICY = """
+import numpy as np
+from driftbed.adapter import Policy
+class Mine(Policy):
+    def select(self, context=None): return np.stack([np.ones(2), np.ones(3)])
+    def update(self, arm, reward, context=None): pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "arguments", "place"),
+    [
+        (POLICY, "run tiny.json --adapter mine.py:Mine", "same shape (mine.py, line 5)"),
+        (POLICY, "compare --suite damas --seeds 1 --jobs 1 --adapters mine.py:Mine", "(mine.py, line 5)"),
+        (POLICY.replace("np.stack", "stack"), "run tiny.json --adapter mine.py:Mine", "(mine.py, line 5)"),
+        ("\nclass Mine(:", "run --adapter mine.py:Mine", "mine.py, line 2: SyntaxError"),
+        ("\nimport absent", "run plugin.toml", "No module named 'absent' (mine.py, line 2)"),
+        ("\nclass Mine(:", "run plugin.toml", "(mine.py, line 2)"),
+    ],
+)
+def test_a_fault_in_a_users_code_names_its_line(code, arguments, place, tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(code)
+    (tmp_path / "plugin.toml").write_text("plugins = ['mine.py']")
+    (tmp_path / "tiny.json").write_text(json.dumps({"settings": {"scenario": tiny}}))
+    result = invoke(*arguments.split())
+    assert (result.exit_code, place in result.stderr.splitlines()[-1]) == (1, True)

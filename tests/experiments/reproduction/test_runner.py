@@ -2,8 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from driftbed.experiments import compare
-from driftbed.experiments.reproduction import reproduce
+from driftbed.experiments import compare, reproduce
 from driftbed.experiments.reproduction.evidence import Evidence
 
 

@@ -97,7 +97,7 @@ def test_sprouts_layout_in_parquet_shards(tmp_path):
 
 def test_parquet_without_the_extra_names_it(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ValueError, match=r"pip install 'driftbed\[routing\]'"):
+    with pytest.raises(ValueError, match=r"pip install '\.\[routing\]'"):
         read("", "tasks.parquet")
 
 
