@@ -6,12 +6,14 @@ PARTS := adapter analysis cli experiments server workloads
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: PACKAGE := .[dev]
+.venv/installed-base: PACKAGE := .
+.venv/installed .venv/installed-base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
-	touch $@
+	$(BIN)/python -m pip install --disable-pip-version-check --editable "$(PACKAGE)"
+	touch $@ .venv/installed-base
 
-demo: install
+demo: .venv/installed-base
 	$(BIN)/driftbed run demo --dashboard
 
 test: install
