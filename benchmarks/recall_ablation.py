@@ -1,6 +1,6 @@
 """What each part of `recall` is worth: its regret with that part changed, over its regret as it is.
 
-python benchmarks/recall_ablation.py [--seeds 20] [--first-seed 1000]
+python benchmarks/recall_ablation.py [--seeds 20] [--first-seed 3000]
 """
 
 import math
@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pandas as pd
 from recall_stress import CASES, Case, Plain, seed_options, show, trial
 
-from driftbed.adapter.recall import beam, choice, history, kernel, policy, warmup
+from driftbed.adapter.recall import beam, choice, history, kernel, policy, precedent, warmup
 from driftbed.analysis.statistics import ratio_interval
 from driftbed.experiments.comparison.sources import SuiteSource
 
@@ -32,7 +32,15 @@ ABLATIONS = (
     Ablation("no drift", patch.dict(history.PRIOR_COUNTS, NO_DRIFT), ("gradual",)),
     Ablation("no tests between histories", patch.object(policy, "GAIN", 0.0), ("same-range", "stationary")),
     Ablation("tries every arm", patch.object(choice, "BREADTH", math.inf), ("arms-160",)),
-    Ablation("probes 100 times as often", patch.object(choice, "PATIENCE", 200.0), ("hidden", "stationary")),
+    Ablation("probes 10 times as often", patch.object(choice, "PATIENCE", 400.0), ("hidden", "stationary")),
+    Ablation("arms tried in any order", patch.object(choice, "HABIT", 0.0), ("mixed-8",)),
+    Ablation("no line on the last regime", patch.object(precedent, "FEWEST_TRIED", math.inf), ("gradual",)),
+    Ablation("no allowance for wander", patch.object(beam, "WOBBLE", 0.0), ("mixed-8",)),
+    Ablation(
+        "features always trusted",
+        patch.object(choice, "UNTRIED_WITH_FEATURES", (0.9, 0.9)),
+        ("random-features",),
+    ),
     Ablation("fixed kernel weights", patch.object(kernel.Kernel, "learn", lambda *_: None), ("unspoilt",)),
     Ablation("no waiting for warm-up", patch.object(warmup, "CONVINCED", math.inf), ("cold-swaps",)),
 )

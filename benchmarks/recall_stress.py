@@ -1,6 +1,6 @@
 """How `recall` copes with bad features, bad contexts, heavy tails, cold swaps and many regimes.
 
-python benchmarks/recall_stress.py [--seeds 20] [--first-seed 1000] [CASE ...]
+python benchmarks/recall_stress.py [--seeds 20] [--first-seed 3000] [CASE ...]
 """
 
 import argparse
@@ -153,7 +153,7 @@ def show(estimate: Estimate) -> str:
 def seed_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     return parser
 
 

@@ -5,7 +5,7 @@ from operator import attrgetter, itemgetter
 from ..policy import Floats
 from .context import Mix
 from .history import History
-from .regime import COUNT, Forecast, Regime, Shared
+from .regime import COUNT, LASTING, Forecast, Regime, Shared
 
 #: The most histories kept, and the least weight that keeps one.
 WIDTH, LEAST_WEIGHT = 12, 1e-5
@@ -19,6 +19,11 @@ INTERVAL, SURPRISE = 32, 5.0
 AFTERSHOCK = 0.1
 #: Histories that made the same kind of change to the same regime are merged when older than this.
 MATURE = 20
+
+#: A machine's own wander, in spreads. It is too small to bear on a choice, so it must not count as a change.
+WOBBLE = 0.08
+#: The windows after a jump in the context at which it looks at other arms, if it has found no change.
+SECOND_LOOK = range(3, 7)
 
 _weight = attrgetter("weight")
 
@@ -40,9 +45,9 @@ class Beam:
         for history in self.histories:
             if history.regime.news >= 1 and not history.regime.table[arm, COUNT]:
                 history.regime.pool(self.shared)
-        forecasts = [history.regime.forecast(arm) for history in self.histories]
-
         spread = leader.regime.spread
+        forecasts = [history.regime.forecast(arm).widened(WOBBLE * spread) for history in self.histories]
+
         anything = Forecast(leader.regime.level, 2 * spread**2, 3)
         # The second term is flat in the reward's logarithm, for regimes of quite another size.
         vague = 0.6 * anything.density(reward) + 0.05 / (abs(reward) + 0.01 * spread)
@@ -80,6 +85,18 @@ class Beam:
         if not self.mix.settling:
             self.histories[0].regime.signature = self.mix.mean
 
+    def _trust(self, mix: Mix) -> float:
+        """The chance that a jump in the context means a change."""
+        return (self.histories[0].announced + 1.8) / (mix.jumps + 1)
+
+    @property
+    def overrules_context(self) -> bool:
+        """Whether a context that is mostly right has just jumped, and the rewards so far deny any change."""
+        mix = self.mix
+        if mix is None or not mix.jumps or mix.windows not in SECOND_LOOK:
+            return False
+        return self.histories[0].age > LASTING and self._trust(mix) > 0.5
+
     def _hazard(self, arm: int, reward: float, forecast: Forecast) -> float:
         """The chance that is given to a change just before this reward."""
         leader, hazard = self.histories[0], 0.0
@@ -89,7 +106,7 @@ class Beam:
             rate = (leader.kinds.total() - leader.announced + 1) / (self.steps + FIRST_STAY)
             hazard = rate * INTERVAL if on_time else rate
         if self.mix and self.mix.settling:
-            trust = (leader.announced + 1.8) / (self.mix.jumps + 1)
+            trust = self._trust(self.mix)
             hazard += trust if self.mix.jumped else AFTERSHOCK * min(trust, 1)
         return min(hazard, 0.95)
 

@@ -5,21 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ..policy import Floats, Mask
-from .history import History, Kind
+from .history import History
 from .regime import COUNT, PLAYED_AT
 
 #: The larger, the sooner it settles for an arm.
 HASTE = 50.0
 #: The horizon starts at this many steps, and then follows the stays that there have been.
 FIRST_HORIZON = 500
-#: How much wider an untried arm's bonus is, without and with features, since means have heavy tails.
-UNTRIED, UNTRIED_WITH_FEATURES = 1.9, 1.1
+#: How much wider an untried arm's bonus is, since means have heavy tails.
+UNTRIED = 1.9
+#: The same for an arm that the features explain wholly, and for one that they say nothing of.
+UNTRIED_WITH_FEATURES = (0.9, 2.2)
+#: Puts first the untried arms that did well in the last regime, which makes a false alarm cheap.
+HABIT = 0.05
 #: Without features, it stops trying arms once their number squared is this many times the horizon.
-BREADTH = 5.0
-#: An arm about one spread behind the best is played again after this many steps of neglect.
-PATIENCE = 20_000.0
-#: Each arm found to have changed alone, in a span of this many steps, makes probes this much more frequent.
-SPAN, URGENCY = 25_000, 5
+BREADTH = 4.0
+#: An arm is played again after this many steps of neglect for each spread that it is behind the best.
+PATIENCE = 4000.0
+#: An upset in a span of this many steps makes probes this much more frequent.
+SPAN, URGENCY = 25_000, 8
 #: What any test costs, as a share of the regime's spread.
 FEE = 0.1
 #: One reward seldom gives more evidence than this squared distance.
@@ -42,16 +46,19 @@ def appraise(history: History, steps: int, features: bool, available: Mask | Non
     bonus = np.sqrt(2 * doubts * np.log1p(horizon / HASTE * doubts / (doubts + noise)))
     untried = regime.table[:, COUNT] == 0
     if features:
-        bonus[untried] *= UNTRIED_WITH_FEATURES
+        least, most = UNTRIED_WITH_FEATURES
+        bonus[untried] *= least + (most - least) * np.minimum(doubts[untried] / regime.spread**2, 1) ** 3
     elif np.count_nonzero(untried):
         tried = np.count_nonzero(~untried if available is None else available & ~untried)
         bonus[untried] *= UNTRIED if tried**2 <= BREADTH * horizon else 0
+    if regime.precedent is not None:
+        bonus[untried] += HABIT * np.sqrt(doubts[untried]) * regime.precedent[untried].clip(-3, 3)
     scores = means + bonus
     # Probes are spaced out, so that a backlog of them never takes over.
     if steps % 4 == 0:
         gaps = np.maximum(means.max() - np.where(untried, scores, means), 0) / regime.spread
-        found = history.kinds[Kind.LONE] * min(1, SPAN / steps)
-        patience = PATIENCE / (1 + URGENCY * found) * (gaps + 0.1) ** 1.5
+        found = history.upsets * min(1, SPAN / steps)
+        patience = PATIENCE / (1 + URGENCY * found**0.5) * (gaps + 0.4)
         scores[regime.steps - regime.table[:, PLAYED_AT] > patience] += np.ptp(scores)
     return Appraisal(means, doubts, noise, scores)
 

@@ -35,7 +35,8 @@ class Mix:
         self.jumps = 0
         #: Whether the newest window was a jump.
         self.jumped = False
-        self._windows = 1
+        #: How many there have been since the last jump, that one included.
+        self.windows = 1
         self._last = first
         self._seen = 1
         self._noise = np.zeros_like(first)
@@ -48,20 +49,20 @@ class Mix:
         """Take in one window's context."""
         self._scale = self._present_scale()
         offset = context - self.mean
-        jumped = bool(offset @ (offset / self._scale) > (JUMP + 2 * len(context)) * (1 + 1 / self._windows))
+        jumped = bool(offset @ (offset / self._scale) > (JUMP + 2 * len(context)) * (1 + 1 / self.windows))
         self._seen += 1
         # Steps between neighbours measure the noise without the drift; the cap keeps jumps out of it.
         step = np.minimum((context - self._last) ** 2 / 2, 9 * self._scale)
         self._noise += max(NOISE_RATE, 1 / self._seen) * (step - self._noise)
         self._last = context
         self.jumps += jumped
-        self._windows = 1 if jumped else self._windows + 1
-        self.mean = context if jumped else self.mean + offset / self._windows
+        self.windows = 1 if jumped else self.windows + 1
+        self.mean = context if jumped else self.mean + offset / self.windows
         self.jumped = jumped
 
     @property
     def settling(self) -> bool:
-        return self._windows <= SETTLING
+        return self.windows <= SETTLING
 
     def likeness(self, signature: Floats | None) -> float:
         """From 0 for another mix to 1 for this one. A regime seen without a context matches any."""

@@ -6,12 +6,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from .context import Mix
-from .regime import COUNT, PLAYED_AT, Forecast, Regime, Shared
+from .regime import COUNT, LASTING, PLAYED_AT, Forecast, Regime, Shared
 
 #: The most regimes remembered. Past it, the one with the fewest steps is forgotten.
 MEMORY = 128
-#: A shorter stay is taken for a disturbance, and is neither counted nor remembered.
-LASTING = 30
 #: The size of a drift, as a share of the regime's spread.
 DRIFT_SIZE = 0.3
 #: A regime whose context does not match keeps this share of its chance, in case the context misleads.
@@ -56,6 +54,8 @@ class History:
     kinds: Counter[Kind] = field(default_factory=Counter)
     #: How many of the changes came with a jump in the context.
     announced: int = 0
+    #: How many were of one poor arm that became the best, which only a probe can find.
+    upsets: int = 0
     labels: int = 1
 
     @property
@@ -119,5 +119,6 @@ class History:
             origin=None if kind is Kind.RETURN else (source.key, kind),
             kinds=self.kinds + Counter([kind]) if counted else self.kinds,
             announced=self.announced + bool(counted and mix and mix.settling),
+            upsets=self.upsets + (kind is Kind.LONE and source.is_upset(arm, reward)),
             labels=max(self.labels, regime.label + 1),
         )

@@ -60,7 +60,10 @@ class Kernel:
         variances = self.covariance.diagonal() - (precision @ cross * cross).sum(axis=0)
         means[sample.arms] = sample.deviations - weights / diagonal
         variances[sample.arms] = 1 / diagonal - sample.errors
-        return means, np.maximum(variances, self._own)
+        # The weights come from other regimes too, so they must not rule out a kind of arm that is yet untried.
+        tried = self._features[sample.arms]
+        beyond = ((self._features < tried.min(axis=0)) | (self._features > tried.max(axis=0))).any(axis=1)
+        return means, np.maximum(variances, np.where(beyond, 1.0, self._own))
 
     def learn(self, samples: Iterable[Sample]) -> None:
         """Take one step uphill on the weights' posterior (Rprop, which needs only the gradient's signs)."""

@@ -15,8 +15,9 @@ from .warmup import WarmUp
 MAX_ARMS, MAX_ARMS_WITH_FEATURES = 10_000, 1000
 #: A rival history is looked at up to this many times more often than its weight.
 EAGERNESS = 5.0
-#: The share of a rival's hoped-for gain that is set against the cost of testing it.
-GAIN = 0.2
+#: The share of a rival's hoped-for gain that is set against the cost of testing it. With features, most arms
+#: stay untried, so a wrong history lasts longer.
+GAIN, GAIN_WITH_FEATURES = 0.1, 0.25
 #: When swaps are cold: what a swap costs, and the lead that another arm needs to be worth one, in spreads.
 SWAP_COST, LOYALTY = 5.0, 0.05
 #: A change is declared when another regime has this much belief.
@@ -55,13 +56,19 @@ class Recall(Policy):
         self._warm_up = WarmUp()
         self._declared = 0
         self._poolings = 0
+        #: A poor arm that has just done as well as the best, and gets another turn.
+        self._upstart: int | None = None
 
     def select(self, context: Context | None = None) -> int:
         self._offered = context
         present, cold = self._warm_up.arm, self._warm_up.steps > 0
-        if self._warm_up.waiting and (self.available is None or self.available[present]):
+        if self._warm_up.waiting and self._can_play(present):
             return present
         if self._beam is None:
+            return self.pick_any()
+        if self._upstart is not None and self._can_play(self._upstart):
+            return self._upstart
+        if self._beam.overrules_context:
             return self.pick_any()
         leader, *rivals = self._beam.histories
         ours = self._appraise(leader, self._beam.steps)
@@ -79,8 +86,12 @@ class Recall(Policy):
                 costs += cold * (1 - share) * SWAP_COST * spread
                 test = self._best(evidence / costs, 1 / spread)
                 gain = theirs.scores[self.pick(theirs.scores)] - theirs.scores[arm]
-                return test if self.rng.random() * EAGERNESS * costs[test] < GAIN * gain else arm
+                gain *= GAIN_WITH_FEATURES if self._shared.kernel else GAIN
+                return test if self.rng.random() * EAGERNESS * costs[test] < gain else arm
         return arm
+
+    def _can_play(self, arm: int) -> bool:
+        return self.available is None or bool(self.available[arm])
 
     def _best(self, scores: Floats, size: float) -> int:
         # Ties are settled by the seed, not by rounding errors, which depend on the rewards' unit.
@@ -102,7 +113,7 @@ class Recall(Policy):
             self._context = as_vector(context, None if self._context is None else len(self._context))
         if self._last_reward is not None and (step := abs(reward - self._last_reward)):
             self._shared.resolution = min(self._shared.resolution or step, step)
-        self._last_reward = reward
+        self._last_reward, self._upstart = reward, None
         waited, mix = self._warm_up.steps, self._beam and self._beam.mix
         self._warm_up.see(arm, reward, settled=not (mix and mix.settling))
         if self._warm_up.steps > waited:
@@ -114,6 +125,8 @@ class Recall(Policy):
             # Zeros give no scale to think in.
             self._beam = Beam(arm, reward, self._shared) if reward else None
             return
+        if self._beam.histories[0].regime.is_upset(arm, reward):
+            self._upstart = arm
         self._beam.observe(arm, reward, self._context)
         label = self._beam.histories[0].regime.label
         if label != self._declared and self.beliefs()[label] >= CERTAIN:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..policy import Floats
 from .kernel import Kernel, Sample
+from .precedent import from_precedent
 
 #: How many of an arm's own residuals the regime's pooled noise is worth.
 POOLED_DOF = 4.0
@@ -19,6 +20,10 @@ POOL_CAP = 10.0
 FIRST_CLIP = 10.0
 #: Later ones count as at most this many standard deviations, plus a part that grows with the evidence.
 CLIP = 3.0
+#: An arm is poor if it is this many spreads behind the best.
+POOR = 0.2
+#: A shorter stay is taken for a disturbance, and is neither counted nor remembered.
+LASTING = 30
 #: Keeps variances above zero.
 TINY = 1e-100
 #: Proportions are handed on to regimes of any size, where an extreme one would overflow.
@@ -26,6 +31,8 @@ MAX_RATIO = 1e12
 
 #: The columns of a regime's table: first an arm's own statistics, then what the other arms say of it.
 COUNT, MEAN, DOF, SQUARES, PRIOR_MEAN, PRIOR_VARIANCE, PRIOR_NOISE, PLAYED_AT = range(8)
+#: And the sums that fit Student's t to an arm's rewards, in which far ones count for less.
+BULK_SHIFT, BULK_SQUARES = range(8, 10)
 
 Value = TypeVar("Value", float, Floats)
 
@@ -36,6 +43,9 @@ class Forecast(NamedTuple):
     mean: float
     variance: float
     dof: float
+
+    def widened(self, deviation: float) -> "Forecast":
+        return Forecast(self.mean, self.variance + deviation**2, self.dof)
 
     def density(self, reward: float) -> float:
         mean, variance, dof = self
@@ -88,6 +98,8 @@ class Regime:
     fitted: Proportions
     #: The context that it usually shows.
     signature: Floats | None = None
+    #: The arms' standings in the regime that it followed.
+    precedent: Floats | None = None
     level: float = 0.0
     spread: float = TINY
     steps: int = 0
@@ -98,8 +110,9 @@ class Regime:
     @classmethod
     def first_seen(cls, arm: int, reward: float, label: int, like: "Regime | None", shared: Shared) -> Self:
         guess = like.fitted if like else Proportions()
-        regime = cls(object(), label, np.zeros((shared.arms, PLAYED_AT + 1)), guess, guess, steps=1)
+        regime = cls(object(), label, np.zeros((shared.arms, BULK_SQUARES + 1)), guess, guess, steps=1)
         regime.spread = like.spread if like else TINY
+        regime.precedent = like.standings() if like else None
         regime.table[arm, [COUNT, MEAN, PLAYED_AT]] = 1, reward, 1
         regime.pool(shared)
         return regime
@@ -116,15 +129,32 @@ class Regime:
         self.table[:, COUNT] /= 1 + self.table[:, COUNT] * (variance / self.posterior()[2])
 
     def forget(self, arm: int) -> None:
-        self.table[arm, :PRIOR_MEAN] = 0
+        self.table[arm, :PRIOR_MEAN] = self.table[arm, BULK_SHIFT:] = 0
+
+    def standings(self) -> Floats:
+        """How far each arm is ahead of the level, in spreads. A passing regime knows less than its precedent."""
+        if self.precedent is not None and self.steps <= LASTING:
+            return self.precedent
+        return (self.posterior()[0] - self.level) / self.spread
 
     def posterior(self) -> tuple[Floats, Floats, Floats]:
         return _posterior(*self.table.T[:PLAYED_AT])
 
     def forecast(self, arm: int) -> Forecast:
-        row: list[float] = self.table[arm, :PLAYED_AT].tolist()
-        mean, doubt, noise = _posterior(*row)
-        return Forecast(mean, doubt + noise, min(POOLED_DOF + row[DOF], MAX_DOF))
+        """Fitted to the bulk of the arm's rewards, so that a run of ordinary ones never passes for a change."""
+        row: list[float] = self.table[arm].tolist()
+        mean, doubt, _ = _posterior(*row[:PLAYED_AT])
+        dof = POOLED_DOF + row[DOF]
+        noise = (POOLED_DOF * row[PRIOR_NOISE] + row[BULK_SQUARES]) / dof
+        return Forecast(mean + row[BULK_SHIFT] / dof, doubt + noise, min(dof, MAX_DOF))
+
+    def is_upset(self, arm: int, reward: float) -> bool:
+        """Whether an arm that was known to be poor has given as much as the best one does."""
+        mean, variance, _ = self.forecast(arm)
+        if not self.table[arm, COUNT] or reward < mean + CLIP * variance**0.5:
+            return False
+        best = self.posterior()[0].max()
+        return bool(mean + POOR * self.spread < best < reward + variance**0.5)
 
     def add(self, arm: int, reward: float, forecast: Forecast) -> None:
         """Count a reward. Its clipping widens with the count, so that the mean tends to the true one."""
@@ -138,6 +168,10 @@ class Regime:
         self.news += share
         row[COUNT], row[MEAN], row[PLAYED_AT] = count + 1, mean + share * miss, self.steps
         if count:
+            off = reward - forecast.mean
+            weight = (forecast.dof + 1) / (forecast.dof + off * off / forecast.variance)
+            row[BULK_SQUARES] += weight * (1 - share) * off * off
+            row[BULK_SHIFT] += (weight - 1) * off
             row[DOF], row[SQUARES] = dof + 1, squares + (1 - share) * miss * miss
 
     def pool(self, shared: Shared) -> None:
@@ -162,7 +196,10 @@ class Regime:
         noise = max(noise, 0.4 * shared.resolution, 1e-4 * self.spread)
         self.table[:, PRIOR_NOISE] = noise**2 * sizes
 
-        offsets, doubts = shared.kernel.from_others(self.sample()) if shared.kernel else (0.0, 1 + 1 / tried)
+        if shared.kernel:
+            offsets, doubts = shared.kernel.from_others(self.sample())
+        else:
+            offsets, doubts = from_precedent(self.precedent, counts > 0, deviations / self.spread)
         self.table[:, PRIOR_MEAN] = self.level + offsets * self.spread
         self.table[:, PRIOR_VARIANCE] = doubts * self.spread**2
         self.fitted = Proportions(

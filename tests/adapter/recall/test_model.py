@@ -4,6 +4,7 @@ from scipy import stats
 
 from driftbed.adapter.recall.context import Mix
 from driftbed.adapter.recall.kernel import Kernel, Sample
+from driftbed.adapter.recall.precedent import from_precedent
 from driftbed.adapter.recall.regime import COUNT, MEAN, SQUARES, Forecast, Regime, Shared
 from driftbed.adapter.recall.warmup import WarmUp
 
@@ -26,16 +27,19 @@ def test_a_regime_keeps_the_arithmetic_mean_and_blurring_adds_its_variance():
 
 def test_the_kernel_predicts_each_arm_from_the_others():
     rng = np.random.default_rng(0)
-    kernel = Kernel(rng.random((6, 3)))
+    kernel = Kernel(features := rng.random((6, 3)))
     sample = Sample(np.array([0, 2, 3, 5]), rng.normal(size=4), rng.random(4))
     means, variances = kernel.from_others(sample)
+    tried = features[sample.arms]
     for arm in range(6):
         others = Sample(*(part[sample.arms != arm] for part in sample))
         observed = kernel.covariance[np.ix_(others.arms, others.arms)] + np.diag(others.errors)
         cross = kernel.covariance[arm, others.arms]
         weights = np.linalg.solve(observed, cross)
         assert means[arm] == pytest.approx(weights @ others.deviations)
-        assert variances[arm] == pytest.approx(kernel.covariance[arm, arm] - weights @ cross)
+        variance = kernel.covariance[arm, arm] - weights @ cross
+        beyond = ((features[arm] < tried.min(axis=0)) | (features[arm] > tried.max(axis=0))).any()
+        assert variances[arm] == pytest.approx(max(variance, float(beyond)))
 
 
 def test_the_kernel_learns_which_feature_matters():
@@ -50,6 +54,18 @@ def test_the_kernel_learns_which_feature_matters():
     # Arm 4 differs from arm 0 in the second feature, and arm 8 in the first.
     assert useful.covariance[0, 4] - 1 > 0.9 > 0.6 > useful.covariance[0, 8] - 1
     assert useless.covariance[0, 4] - 1 < 0.5
+
+
+def test_old_standings_count_only_as_far_as_they_fit():
+    standings, tried = np.linspace(1.5, -1.5, 20), np.arange(20) < 12
+    line = standings - standings[tried].mean()
+    means, variances = from_precedent(standings, tried, 2 * line[tried])
+    assert means == pytest.approx(2 * line, rel=1e-4)
+    assert variances[12] < variances[19] < 0.5
+    means, variances = from_precedent(standings, tried, -line[tried])
+    assert (set(means), set(variances)) == ({0}, {1 + 1 / 12})
+    means, variances = from_precedent(standings, tried, np.resize([1.0, -1.0], 12))
+    assert abs(means).max() < 0.1 and variances.min() > 1
 
 
 def test_only_a_real_move_of_a_noisy_context_is_a_jump():

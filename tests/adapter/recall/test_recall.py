@@ -215,3 +215,49 @@ def test_it_waits_out_cold_swaps():
         policy.update(arm, -(35 if age < 2 else RISING[arm]) + rng.normal(0, 0.5))
     assert arms[-300:].count(0) > 280
     assert policy.estimates()[[0, 11]] == pytest.approx([-10, -32], rel=0.1)
+
+
+def test_a_change_that_keeps_the_ranking_is_not_explored_in_full():
+    latencies, policy = np.linspace(10, 50, 40), Recall(40)
+    assert len(set(play(policy, latencies, 400))) == 40
+    arms = play(policy, 3 * latencies, 400, seed=1)
+    assert policy.changes == 1
+    assert len(set(arms)) < 20 and (arms[-100:] == 0).mean() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_skewed_noise_is_no_change(seed):
+    policy, rng = Recall(ARMS, seed), np.random.default_rng(seed)
+    for _ in range(1500):
+        arm = policy.select()
+        policy.update(arm, -(RISING[arm] + rng.lognormal(0, 0.75)))
+    assert policy.changes == 0
+
+
+def test_a_machines_wander_is_no_change():
+    policy = Recall(ARMS)
+    for seed, wander in enumerate([0, 0.08, -0.05, 0.05, -0.08]):
+        play(policy, RISING + wander, 200, noise=0.03, seed=seed)
+    assert policy.changes == 0
+
+
+def test_a_poor_arm_that_improves_alone_is_found_in_the_end():
+    policy = Recall(ARMS)
+    play(policy, RISING, 100)
+    assert (play(policy, np.where(np.arange(ARMS) == 3, 6, RISING), 6000)[-200:] == 3).mean() > 0.9
+
+
+def test_a_jump_in_the_context_is_followed_up_although_the_best_arms_stay_as_they_were():
+    policy = Recall(ARMS)
+    play(policy, RISING, 300, [1, 0])
+    assert (play(policy, np.array([*RISING[:4], *np.full(8, 5)]), 40, [0, 1])[25:] >= 4).mean() > 0.8
+
+
+def test_features_that_mean_nothing_seldom_hide_the_best_arm():
+    found = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        latencies = rng.permutation([6, 10, 10, 10, *rng.uniform(26, 29, 26)])
+        arms = play(Recall(30, seed, arm_features=rng.random((30, 8))), latencies, 200)
+        found += np.median(latencies[arms[-50:]]) == 6
+    assert found >= 16, found
