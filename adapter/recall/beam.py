@@ -4,7 +4,7 @@ from operator import attrgetter, itemgetter
 
 from ..policy import Floats
 from .context import Mix
-from .history import History
+from .history import MISMATCH, History
 from .regime import COUNT, LASTING, Forecast, Regime, Shared
 
 #: The most histories kept, and the least weight that keeps one.
@@ -22,8 +22,8 @@ MATURE = 20
 
 #: A machine's own wander, in spreads. It is too small to bear on a choice, so it must not count as a change.
 WOBBLE = 0.08
-#: The windows after a jump in the context at which it looks at other arms, if it has found no change.
-SECOND_LOOK = range(3, 7)
+#: The windows after a jump in the context at which it looks at other arms, if the rewards contradict it.
+SECOND_LOOK = range(3, 9)
 
 _weight = attrgetter("weight")
 
@@ -91,11 +91,13 @@ class Beam:
 
     @property
     def overrules_context(self) -> bool:
-        """Whether a context that is mostly right has just jumped, and the rewards so far deny any change."""
+        """Whether a context that is mostly right has just jumped, and the rewards so far point to a regime of another mix."""
         mix = self.mix
         if mix is None or not mix.jumps or mix.windows not in SECOND_LOOK:
             return False
-        return self.histories[0].age > LASTING and self._trust(mix) > 0.5
+        leader = self.histories[0]
+        unmoved = leader.age > LASTING or mix.likeness(leader.regime.signature) < MISMATCH
+        return unmoved and self._trust(mix) > 0.5
 
     def _hazard(self, arm: int, reward: float, forecast: Forecast) -> float:
         """The chance that is given to a change just before this reward."""

@@ -253,6 +253,15 @@ def test_a_jump_in_the_context_is_followed_up_although_the_best_arms_stay_as_the
     assert (play(policy, np.array([*RISING[:4], *np.full(8, 5)]), 40, [0, 1])[25:] >= 4).mean() > 0.8
 
 
+def test_a_new_context_is_not_taken_for_a_known_regime_with_the_same_best_arms():
+    policy = Recall(ARMS)
+    play(policy, np.array([*RISING[:4], *np.full(8, 30)]), 300, [1, 0, 0], noise=0.2)
+    play(policy, np.array([*RISING[:4] - 1, *np.full(7, 50), 3]), 300, [0, 1, 0], noise=0.2)
+    assert policy.select([0, 1, 0]) == 11
+    latencies = np.array([*RISING[:4], *np.full(7, 5), 30])
+    assert (latencies[play(policy, latencies, 60, [0, 0, 1], noise=0.2)[30:]] == 5).mean() > 0.8
+
+
 def test_features_that_mean_nothing_seldom_hide_the_best_arm():
     found = 0
     for seed in range(20):
