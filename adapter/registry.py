@@ -45,6 +45,12 @@ _BUILT_IN = {
     "random": ".baselines:Random",
     _FIXED: ".baselines:Fixed",
 }
+#: The built-in adapters that read more than rewards.
+_READS = {"ews-greedy": ("context",)} | {
+    name: ("features", "context")
+    for name, home in _BUILT_IN.items()
+    if home.startswith((".recall", ".routing"))
+}
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -103,6 +109,16 @@ def _construct(
 def policy_class(name: str) -> type[Policy]:
     """The class behind any name that `make` accepts."""
     return _resolve(parse_spec(name)[0])
+
+
+def may_read(name: str) -> tuple[str, ...]:
+    """Which of the arms' features and the context can bear on an adapter's choices."""
+    bare, params = parse_spec(name)
+    if bare == "damas" and "base" in params:
+        return may_read(str(params["base"]))
+    if bare in _BUILT_IN or bare.startswith("fixed:"):
+        return _READS.get(bare, ())
+    return ("features", "context")
 
 
 def describe_adapters() -> list[dict[str, Any]]:

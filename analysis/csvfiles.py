@@ -58,9 +58,12 @@ def read_csv(path: Path, text: Sequence[str] = ("content", "config", "adapter"))
     data = _whole_lines(path)
     if not data:
         return pd.DataFrame()
-    frame = pd.read_csv(
-        io.BytesIO(data), dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
-    )
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(data), dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
+        )
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {str(error).strip()}") from None
     if b"'" in data:
         for column in frame.select_dtypes(exclude=["number", "bool"]):
             frame[column] = frame[column].str.replace(_GUARD, "", regex=True)

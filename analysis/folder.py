@@ -75,12 +75,16 @@ class ResultFolder:
             )
         try:
             manifest = json.loads(source.read_bytes())
-            version = int(manifest["format"])
-        except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{source} is not a driftbed manifest") from None
-        if version > FORMAT_VERSION:
-            raise ValueError(f"{source} has format {version}, and this driftbed reads up to {FORMAT_VERSION}")
-        return cls(path, manifest)
+        except ValueError:
+            manifest = None
+        match manifest:
+            case {"format": int(version)} if version > FORMAT_VERSION:
+                raise ValueError(
+                    f"{source} has format {version}, and this driftbed reads up to {FORMAT_VERSION}"
+                )
+            case {"format": int(), "kind": str(), "complete": bool(), "settings": dict(), "hardware": dict()}:
+                return cls(path, dict(manifest))
+        raise ValueError(f"{source} is not a driftbed manifest")
 
     @classmethod
     def create_or_resume(cls, path: str | Path | None, kind: str, settings: Mapping[str, Any]) -> Self:

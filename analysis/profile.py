@@ -16,7 +16,17 @@ _PERCENTILES = (50, 95, 99)
 def read_windows(folder: ResultFolder) -> pd.DataFrame:
     """The windows that had requests."""
     windows = folder.read("windows.csv")
-    return windows.dropna(subset="latency_ms") if len(windows) else windows
+    if windows.empty:
+        return windows
+    numbers = ["round", "latency_ms", *windows.filter(regex=r"^context_\d+$")]
+    lacking = [name for name in CELL if name not in windows or windows[name].hasnans]
+    lacking += [name for name in numbers if name not in windows.select_dtypes("number")]
+    if lacking or not pd.api.types.is_integer_dtype(windows["round"]):
+        column = next(iter(lacking), "round")
+        raise ValueError(
+            f"{folder.path / 'windows.csv'} is damaged: its column {column} is missing or has a bad cell"
+        )
+    return windows.dropna(subset="latency_ms")
 
 
 def cell_statistics(windows: pd.DataFrame) -> pd.DataFrame:

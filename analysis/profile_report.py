@@ -82,6 +82,8 @@ class Profile:
             return (
                 f"{best} is fastest on {content}, at {mean_ms:.3g} ± {ci_ms:.2g} ms (95% interval), {rivals}."
             )
+        plain = headroom(self.windows[self.windows["config"] == "plain"], self.folder.settings["shares"])
+        control = f" With no cache or compression it is {plain.best_fixed_ms:.3g} ms." if plain else ""
         everywhere = all(room.best_fixed in tied for tied in self.best.values())
         beaten = sum(room.best_fixed not in tied for tied in self.best.values())
         return (
@@ -92,6 +94,7 @@ class Profile:
                 if everywhere
                 else f"It is significantly beaten on {beaten} of {len(self.best)} contents."
             )
+            + control
         )
 
 

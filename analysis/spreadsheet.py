@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import re
-import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -41,7 +40,15 @@ def _readings(path: Path, max_bytes: int) -> Iterable[Iterable[Row]]:
     if path.stat().st_size > max_bytes:
         raise too_large
     if path.suffix.lower() == ".xlsx":
-        for sheet in pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False).values():
+        try:
+            sheets = pd.read_excel(
+                path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+            )
+        except (
+            Exception
+        ) as error:  # A damaged workbook fails in its zip, its XML or any object built from them.
+            raise ValueError(f"{path} is not a readable table: {error}") from None
+        for sheet in sheets.values():
             yield (_tidy(line, cells) for line, cells in enumerate(sheet.to_numpy(), 1))
         return
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
@@ -70,7 +77,7 @@ def read_rows(
             for _, header in zip(range(_HEADER_WITHIN), rows, strict=False):
                 if is_header(header.cells):
                     return [header, *(row for row in rows if row.cells != header.cells)]
-    except (csv.Error, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (csv.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise ValueError(f"{path} is not a readable table: {error}") from None
     return None
 

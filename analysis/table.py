@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .folder import ResultFolder
+from .profile import read_windows
 from .spreadsheet import NumberReader, Row, read_rows
 
 #: Near-ties are common, so an arm counts as best if its mean is within this share of the oracle's.
@@ -66,9 +67,17 @@ def load_table(path: str | Path) -> LatencyTable:
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None
     measured = file.name == "table.csv" and file.with_name("profile.json").exists()
-    profile = ResultFolder.open(file.parent) if measured else None
-    windows = profile.read("windows.csv").dropna(subset="latency_ms") if profile else None
+    profile, windows = _measurements(file.parent) if measured else (None, None)
     return LatencyTable(contents, configs, values[..., 0], values[..., 1], str(path), profile, windows)
+
+
+def _measurements(path: Path) -> tuple[ResultFolder, pd.DataFrame]:
+    profile = ResultFolder.open(path)
+    windows = read_windows(profile)
+    match profile.settings:
+        case {"scenario": dict(), "conditions": {"content": dict()}} if len(windows):
+            return profile, windows
+    raise ValueError(f"{path} is not a whole profile: its settings or its windows.csv are missing")
 
 
 def _some(names: list[str]) -> str:

@@ -36,6 +36,10 @@ class Plan:
         #: The widest interval, relative to its mean, before the round last asked about.
         self.widest = math.inf
 
+    @property
+    def windows(self) -> int:
+        return len(self._rows)
+
     def add(self, window: Mapping[str, Any]) -> None:
         self._rows.append([window[column] for column in _COLUMNS])
 

@@ -104,7 +104,9 @@ def profile(
             windows_log.append([window])
             plan.add(dict(zip(_WINDOW_COLUMNS, window, strict=True)))
             width = f", widest interval ±{plan.widest:.0%}" if plan.widest < math.inf else ""
-            progress(window[0], rounds, f"rounds{width}: {window[1]} under {window[2]}")
+            progress(
+                window[0], rounds, f"rounds{width}: window {plan.windows}, {window[1]} under {window[2]}"
+            )
         _conclude(folder, workload, precision)
     write_profile_report(folder)
     return Profile(folder.path)

@@ -91,7 +91,7 @@ class Beam:
 
     @property
     def overrules_context(self) -> bool:
-        """Whether a context that is mostly right has just jumped, and the rewards so far point to a regime of another mix."""
+        """Whether a context that is mostly right has just jumped, and the rewards contradict it."""
         mix = self.mix
         if mix is None or not mix.jumps or mix.windows not in SECOND_LOOK:
             return False

@@ -10,6 +10,7 @@ import cloudpickle
 from filelock import FileLock
 
 from ...adapter import Context, Policy, make, parse_spec, policy_class
+from ...adapter.registry import may_read
 from ...adapter.values import one_of, whole
 from ...analysis.comparison.results import ORACLE, REFERENCES, trial_key
 from ...analysis.csvfiles import write_atomically
@@ -108,14 +109,17 @@ class Contender:
         return f"{name}[{written}]" if written else name
 
     def given(self, source: Source) -> str:
-        """What it is offered beyond its own rewards, in words."""
+        """What it is offered beyond its own rewards, and may use, in words."""
         if self.label in REFERENCES:
             return "true means and schedule"
         words: dict[object, str] = {None: "", "all": "true means", "lookalike": "lookalike regimes"}
+        offered = {
+            "features": self.sees != "rewards" and source.arm_features is not None,
+            "context": self.sees == "all" and source.has_context,
+        }
         offers = [
             words.get(self.pretrain, f"true means up to regime {self.pretrain}"),
-            "features" * (self.sees != "rewards" and source.arm_features is not None),
-            "context" * (self.sees == "all" and source.has_context),
+            *(name for name in may_read(self.label) if offered[name]),
         ]
         return ", ".join(filter(None, offers)) or "rewards only"
 

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftbed.adapter import describe_adapters, make, parse_spec, policy_class
+from driftbed.adapter.registry import may_read
 
 DOCS = Path(__file__).parents[2] / "docs" / "adapters.md"
 OWN = """
@@ -219,3 +220,23 @@ def test_the_documented_example_runs_and_keeps_the_contract(own):
     )
     checker.write_text(check[1].replace("my_file.py", own.as_posix()))
     runpy.run_path(str(checker))
+
+
+@pytest.mark.parametrize("name", [*(each["name"] for each in describe_adapters()), "damas[base=recall]"])
+def test_an_adapter_reads_just_what_it_is_said_to(name):
+    name = name.replace("CONFIG", "0")
+
+    def choices(features=None, contexts=(None, None)):
+        policy, arms = make(name, 8, arm_features=features), []
+        for step, luck in enumerate(np.random.default_rng(0).normal(0, 0.1, 160)):
+            context = contexts[step // 40 % 2]
+            arms.append(arm := policy.select(context))
+            policy.update(arm, luck - 5 - (arm + 3) % 8, context)
+        return arms
+
+    plain = choices()
+    reads = {
+        "features": choices(features=np.arange(8)[:, None] / 8) != plain,
+        "context": choices(contexts=([0.9, 0.1], [0.1, 0.9])) != plain,
+    }
+    assert tuple(what for what, matters in reads.items() if matters) == may_read(name)

@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,3 +83,20 @@ def test_any_damage_gives_a_table_or_a_clear_error(tmp_path_factory, at, cut, ju
         assert "mine.csv" in str(error)
     else:
         assert np.isfinite([table.mean_ms, table.std_ms]).all()
+
+
+@given(member=st.integers(0, 20), at=st.integers(0, 600), junk=st.binary(min_size=1, max_size=6))
+def test_a_damaged_workbook_gives_a_table_or_a_clear_error(tmp_path_factory, member, at, junk):
+    whole, path = io.BytesIO(), tmp_path_factory.getbasetemp() / "mine.xlsx"
+    pd.read_csv(io.StringIO(CLEAN)).to_excel(whole, index=False)
+    with zipfile.ZipFile(whole) as intact, zipfile.ZipFile(path, "w") as damaged:
+        names = intact.namelist()
+        for name in names:
+            data = intact.read(name)
+            damaged.writestr(
+                name, data[:at] + junk + data[at:] if name == names[member % len(names)] else data
+            )
+    try:
+        assert np.isfinite(load_table(path).mean_ms).all()
+    except ValueError as error:
+        assert "mine.xlsx" in str(error)

@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -100,3 +101,21 @@ def test_the_shipped_table_is_a_whole_profile_of_the_default_scenario(monkeypatc
     assert means["jpg", "lru"] == pytest.approx(
         load_table(SHIPPED_TABLE).narrowed(("lru",)).mean_ms[3, 0], abs=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"latency_ms", b"latency"),
+        (b"round,", b"r,"),
+        (b"\n0,", b"\nx,"),
+        (b"\n0,", b"\n0.5,"),
+        (b"\n1,", b"\n1,1,"),
+        (b"html", b"\xff"),
+    ],
+)
+def test_damaged_windows_are_named(old, new, tmp_path):
+    windows = shutil.copytree(SHIPPED_TABLE, tmp_path / "table") / "windows.csv"
+    windows.write_bytes(windows.read_bytes().replace(old, new, 1))
+    with pytest.raises(ValueError, match=r"windows\.csv is damaged: .+$"):
+        open_table(windows.parent)
