@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from .settings import LinkSettings, OriginSettings
 
+_COARSE_S, _POLL_S = 0.02, 0.0002
+
 
 class Channel(NamedTuple):
     """A delay before the first byte, and a time for each byte."""
@@ -43,7 +45,7 @@ class Transfer:
     async def carry(self, size: int, ready_at: float) -> None:
         """Wait until `size` more bytes, which could start at `ready_at`, have crossed."""
         self._free_at = max(self._free_at, ready_at + self._delay_s) + size * self._seconds_per_byte
-        await asyncio.sleep(self._free_at - time.monotonic())
+        await asyncio.sleep(self._free_at - time.perf_counter())
 
 
 class _PreciseSelector(selectors.DefaultSelector):
@@ -56,10 +58,33 @@ class _PreciseSelector(selectors.DefaultSelector):
         return super().select(timeout)
 
 
+class _PollingSelector(selectors.SelectSelector):
+    """Windows ends a select() only on its 16 ms tick, while time.sleep has a finer timer."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        if timeout is None or timeout > 2 * _COARSE_S:
+            return super().select(timeout and timeout - _COARSE_S)
+        ready = super().select(0)
+        if timeout and not ready:
+            time.sleep(min(timeout, _POLL_S))
+        return ready
+
+
+class PollingLoop(asyncio.SelectorEventLoop):
+    """Precise timers where the system has a coarse clock. asyncio would run any that is due within one tick."""
+
+    def __init__(self) -> None:
+        super().__init__(_PollingSelector())
+        self._clock_resolution = time.get_clock_info("perf_counter").resolution
+
+    def time(self) -> float:
+        return time.perf_counter()
+
+
 def new_event_loop(precise_timers: bool) -> asyncio.AbstractEventLoop:
     """uvloop is faster, but its timers tick in whole milliseconds, which is more than most link waits."""
     if sys.platform == "win32":
-        return asyncio.new_event_loop()
+        return PollingLoop() if precise_timers else asyncio.new_event_loop()
     if precise_timers:
         return asyncio.SelectorEventLoop(_PreciseSelector() if sys.platform == "linux" else None)
     import uvloop

@@ -67,7 +67,7 @@ class Totals:
 
     def snapshot(self) -> Self:
         counts = {name: getattr(self, name).copy() for name in _COUNTS}
-        return replace(self, cpu_s=time.process_time(), clock_s=time.monotonic(), **counts)
+        return replace(self, cpu_s=time.process_time(), clock_s=time.perf_counter(), **counts)
 
     def __sub__(self, earlier: Self) -> Self:
         changes = {name: getattr(self, name) - getattr(earlier, name) for name in _SUMS}

@@ -140,7 +140,7 @@ class Pieces:
         self._source = source
         self._origin = Transfer(origin) if origin else None
         self._needs_thread = bool(codec) or not isinstance(file, io.BytesIO)
-        self._started = self.ready_at = time.monotonic()
+        self._started = self.ready_at = time.perf_counter()
         self._done = False
 
     async def next(self) -> bytes | None:
@@ -151,7 +151,7 @@ class Pieces:
             await self._origin.carry(size, self._started)
         piece = await asyncio.to_thread(self._read, size) if self._needs_thread else self._read(size)
         if self._origin or self._needs_thread:
-            self.ready_at = time.monotonic()
+            self.ready_at = time.perf_counter()
         return piece
 
     def _read(self, size: int) -> bytes:
