@@ -21,7 +21,7 @@ AFTERSHOCK = 0.1
 MATURE = 20
 
 #: A machine's own wander, in spreads. It is too small to bear on a choice, so it must not count as a change.
-WOBBLE = 0.08
+WOBBLE = 0.04
 #: The windows after a jump in the context at which it looks at other arms, if the rewards contradict it.
 SECOND_LOOK = range(3, 9)
 
