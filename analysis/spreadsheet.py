@@ -47,7 +47,8 @@ def _readings(path: Path, max_bytes: int) -> Iterable[Iterable[Row]]:
         except (
             Exception
         ) as error:  # A damaged workbook fails in its zip, its XML or any object built from them.
-            raise ValueError(f"{path} is not a readable table: {error}") from None
+            cause = str(error).partition("\n")[0]
+            raise ValueError(f"{path} is not a readable table: {cause}") from None
         for sheet in sheets.values():
             yield (_tidy(line, cells) for line, cells in enumerate(sheet.to_numpy(), 1))
         return

@@ -99,4 +99,4 @@ def test_a_damaged_workbook_gives_a_table_or_a_clear_error(tmp_path_factory, mem
     try:
         assert np.isfinite(load_table(path).mean_ms).all()
     except ValueError as error:
-        assert "mine.xlsx" in str(error)
+        assert "mine.xlsx" in str(error) and "\n" not in str(error)
