@@ -69,7 +69,7 @@ class Page:
         figures = self._folder.path / "figures"
         figures.mkdir(exist_ok=True)
         figure.savefig(figures / f"{name}.pdf")
-        figure.set_layout_engine("none")  # Laying it out again would take as long as drawing it.
+        figure.set_layout_engine("none")  # The PNG keeps the PDF's layout, which is slow to work out.
         png = io.BytesIO()
         figure.savefig(png, format="png", dpi=150)
         encoded = base64.b64encode(png.getvalue()).decode()

@@ -44,9 +44,8 @@ def _readings(path: Path, max_bytes: int) -> Iterable[Iterable[Row]]:
             sheets = pd.read_excel(
                 path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
             )
-        except (
-            Exception
-        ) as error:  # A damaged workbook fails in its zip, its XML or any object built from them.
+        except Exception as error:
+            # A damaged workbook fails in its zip, its XML or any object built from them.
             cause = str(error).partition("\n")[0]
             raise ValueError(f"{path} is not a readable table: {cause}") from None
         for sheet in sheets.values():

@@ -37,10 +37,8 @@ class _OneLineErrors(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted. What was finished is kept; `driftbed report DIR` shows it.", err=True)
             context.exit(130)
-        except BrokenPipeError:
-            raise
-        except (click.ClickException, click.exceptions.Exit):
-            raise
+        except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
+            raise  # Click handles these, and looking for a cause would make `run --help` load numpy.
         except Exception as error:
             if os.environ.get("DRIFTBED_DEBUG") or (cause := _cause(error)) is None:
                 raise
