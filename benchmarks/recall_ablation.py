@@ -1,6 +1,6 @@
 """What each part of `recall` is worth: its regret with that part changed, over its regret as it is.
 
-python benchmarks/recall_ablation.py [--seeds 20] [--first-seed 3000]
+python benchmarks/recall_ablation.py [--seeds 20] [--first-seed 6000]
 """
 
 import math
@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pandas as pd
 from recall_stress import CASES, Case, Plain, seed_options, show, trial
 
-from driftbed.adapter.recall import beam, choice, history, kernel, policy, precedent, warmup
+from driftbed.adapter.recall import beam, choice, history, kernel, policy, precedent, settling, warmup
 from driftbed.analysis.statistics import ratio_interval
 from driftbed.experiments.comparison.sources import SuiteSource
 
@@ -35,12 +35,14 @@ ABLATIONS = (
     Ablation("probes 10 times as often", patch.object(choice, "PATIENCE", 400.0), ("hidden", "stationary")),
     Ablation("arms tried in any order", patch.object(choice, "HABIT", 0.0), ("mixed-8",)),
     Ablation("no line on the last regime", patch.object(precedent, "FEWEST_TRIED", math.inf), ("gradual",)),
-    Ablation("no allowance for wander", patch.object(beam, "WOBBLE", 0.0), ("mixed-8",)),
+    Ablation("no checks after a change", patch.object(policy, "MOST_CHECKS", 0), ("gradual",)),
+    Ablation("features always trusted", patch.object(kernel, "KINSHIP", -1.0), ("shuffled-features",)),
     Ablation(
-        "features always trusted",
-        patch.object(choice, "UNTRIED_WITH_FEATURES", (0.9, 0.9)),
-        ("random-features",),
+        "no second turns",
+        patch.object(settling.Settling, "second_turns", lambda *_: []),
+        ("clogged-caches", "unspoilt"),
     ),
+    Ablation("no waiting for a return", patch.object(settling, "ALIKE", math.inf), ("clogged-caches",)),
     Ablation("fixed kernel weights", patch.object(kernel.Kernel, "learn", lambda *_: None), ("unspoilt",)),
     Ablation("no waiting for warm-up", patch.object(warmup, "CONVINCED", math.inf), ("cold-swaps",)),
 )

@@ -1,6 +1,6 @@
 """How `recall` copes with bad features, bad contexts, heavy tails, cold swaps and many regimes.
 
-python benchmarks/recall_stress.py [--seeds 20] [--first-seed 3000] [CASE ...]
+python benchmarks/recall_stress.py [--seeds 20] [--first-seed 6000] [CASE ...]
 """
 
 import argparse
@@ -97,6 +97,21 @@ class SlowStarts(Plain):
         return seen._replace(latency_ms=max(seen.latency_ms, floor))
 
 
+class CloggedCaches(Plain):
+    """After a change an arm is at first as slow as one with no cache: `mru` for 13 steps, the rest for one."""
+
+    def prepare(self) -> None:
+        self.uncached = list(self.arms).index("zstd")
+        self.changes = self.problem.changes.tolist()
+
+    def spoil(self, arm: int, seen: Observation) -> Observation:
+        steps = 13 if "mru" in self.arms[arm] else 1
+        if not any(0 <= self.now - change < steps for change in self.changes):
+            return seen
+        floor = self.problem.mean_ms[self.problem.states[self.now], self.uncached]
+        return seen._replace(latency_ms=max(seen.latency_ms, float(floor)))
+
+
 class ColdSwaps(Plain):
     """After a swap an arm is as slow as one with no cache, and each step closes 60% of the gap."""
 
@@ -132,6 +147,7 @@ CASES = {
     "lying-context": Case(LyingContext),
     "heavy-tails": Case(HeavyTails),
     "slow-starts": Case(SlowStarts),
+    "clogged-caches": Case(CloggedCaches),
     "cold-swaps": Case(ColdSwaps),
     "regimes-100": Case(source=lambda: SuiteSource("regimes-100", None)),
 }
@@ -153,7 +169,7 @@ def show(estimate: Estimate) -> str:
 def seed_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=3000)
+    parser.add_argument("--first-seed", type=int, default=6000)
     return parser
 
 

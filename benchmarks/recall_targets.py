@@ -1,6 +1,6 @@
 """`recall` against the best other adapter, tuned with an equal budget, on the suites and the shipped table.
 
-    python benchmarks/recall_targets.py --out DIR [--seeds 20] [--first-seed 3000] [PROBLEM ...]
+    python benchmarks/recall_targets.py --out DIR [--seeds 20] [--first-seed 6000] [PROBLEM ...]
 
 It resumes. After a change to `recall`, delete DIR/recall.
 """

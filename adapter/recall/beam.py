@@ -4,8 +4,9 @@ from operator import attrgetter, itemgetter
 
 from ..policy import Floats
 from .context import Mix
-from .history import MISMATCH, History
-from .regime import COUNT, LASTING, Forecast, Regime, Shared
+from .history import MISMATCH, History, Kind
+from .regime import COUNT, LASTING, WANDER, Forecast, Regime, Shared
+from .settling import Settling
 
 #: The most histories kept, and the least weight that keeps one.
 WIDTH, LEAST_WEIGHT = 12, 1e-5
@@ -15,13 +16,8 @@ FIRST_OUTLIERS, OUTLIER_RATE = 0.003, 0.003
 FIRST_STAY = 500
 #: Changes are proposed at this interval, and at once for a squared error above this many variances.
 INTERVAL, SURPRISE = 32, 5.0
-#: The chance of a further change at each window while a jump in the context settles.
-AFTERSHOCK = 0.1
 #: Histories that made the same kind of change to the same regime are merged when older than this.
 MATURE = 20
-
-#: A machine's own wander, in spreads. It is too small to bear on a choice, so it must not count as a change.
-WOBBLE = 0.04
 #: The windows after a jump in the context at which it looks at other arms, if the rewards contradict it.
 SECOND_LOOK = range(3, 9)
 
@@ -32,6 +28,7 @@ class Beam:
     def __init__(self, arm: int, reward: float, shared: Shared) -> None:
         self.shared = shared
         self.mix: Mix | None = None
+        self.settling = Settling()
         self.steps = 1
         self._outliers = FIRST_OUTLIERS
         #: Likeliest first; the weights add up to 1.
@@ -41,12 +38,25 @@ class Beam:
         self.steps += 1
         if context is not None:
             self._see(context)
+        mix = self.mix
+        if mix is None or not mix.jumps:
+            self._weigh(arm, reward)
+        elif not self.settling.withholds(arm, reward, mix, self.histories[0], self._trust(mix) > 0.5):
+            self._weigh(arm, reward)
+            mix.jumped = False
+            for history in self.histories if mix.early else ():
+                if history.regime.steps <= mix.windows:
+                    history.regime.note_early(arm, reward)
+
+    def _weigh(self, arm: int, reward: float) -> None:
         leader = self.histories[0]
         for history in self.histories:
             if history.regime.news >= 1 and not history.regime.table[arm, COUNT]:
                 history.regime.pool(self.shared)
+            if self.mix and not self.mix.early:
+                history.regime.review_early(arm, reward)
         spread = leader.regime.spread
-        forecasts = [history.regime.forecast(arm).widened(WOBBLE * spread) for history in self.histories]
+        forecasts = [each.regime.forecast(arm).moved(each.wander, WANDER * spread) for each in self.histories]
 
         anything = Forecast(leader.regime.level, 2 * spread**2, 3)
         # The second term is flat in the reward's logarithm, for regimes of quite another size.
@@ -73,8 +83,7 @@ class Beam:
                     children.append(child)
 
         for history, forecast in zip(self.histories, forecasts, strict=True):
-            history.regime.add(arm, reward, forecast)
-            history.age += 1
+            history.learn(arm, reward, forecast)
         self._keep(_merged(self.histories + children) if children else self.histories)
 
     def _see(self, context: Floats) -> None:
@@ -88,6 +97,15 @@ class Beam:
     def _trust(self, mix: Mix) -> float:
         """The chance that a jump in the context means a change."""
         return (self.histories[0].announced + 1.8) / (mix.jumps + 1)
+
+    def second_turns(self) -> list[int]:
+        return self.settling.second_turns(self.histories[0].regime, self.mix) if self.mix else []
+
+    @property
+    def rests_on_old_rewards(self) -> bool:
+        """Whether the last change kept what was known of some regime, with no jump in the context to back it."""
+        origin = self.histories[0].origin
+        return not (origin and origin[1] is Kind.NEW) and not (self.mix and self.mix.settling)
 
     @property
     def overrules_context(self) -> bool:
@@ -107,9 +125,8 @@ class Beam:
         if on_time or surprised or leader.regime.table[arm, COUNT] < 4:
             rate = (leader.kinds.total() - leader.announced + 1) / (self.steps + FIRST_STAY)
             hazard = rate * INTERVAL if on_time else rate
-        if self.mix and self.mix.settling:
-            trust = self._trust(self.mix)
-            hazard += trust if self.mix.jumped else AFTERSHOCK * min(trust, 1)
+        if self.mix and self.mix.jumped:
+            hazard += self._trust(self.mix)
         return min(hazard, 0.95)
 
     def _keep(self, histories: list[History]) -> None:

@@ -18,7 +18,7 @@ UNTRIED = 1.9
 UNTRIED_WITH_FEATURES = (0.9, 2.2)
 #: Puts first the untried arms that did well in the last regime, which makes a false alarm cheap.
 HABIT = 0.05
-#: Without features, it stops trying arms once their number squared is this many times the horizon.
+#: Without telling features, it stops trying arms once their number squared is this many times the horizon.
 BREADTH = 4.0
 #: An arm is played again after this many steps of neglect for each spread that it is behind the best.
 PATIENCE = 4000.0
@@ -56,7 +56,7 @@ def appraise(history: History, steps: int, features: bool, available: Mask | Non
     scores = means + bonus
     # Probes are spaced out, so that a backlog of them never takes over.
     if steps % 4 == 0:
-        gaps = np.maximum(means.max() - np.where(untried, scores, means), 0) / regime.spread
+        gaps = (means.max() - means) / regime.spread
         found = history.upsets * min(1, SPAN / steps)
         patience = PATIENCE / (1 + URGENCY * found**0.5) * (gaps + 0.4)
         scores[regime.steps - regime.table[:, PLAYED_AT] > patience] += np.ptp(scores)

@@ -12,8 +12,8 @@ RESOLUTION = 0.02
 JUMP = 30.0
 #: Each entry's noise is a moving average with this weight on the newest window.
 NOISE_RATE = 0.03
-#: Caches take time to turn over, so a regime may really begin this many windows after its context does.
-SETTLING = 12
+#: Caches take time to turn over, so this many windows after a jump may be slow.
+SETTLING = 15
 
 
 def as_vector(context: Context, size: int | None) -> Floats:
@@ -33,7 +33,7 @@ class Mix:
         #: Replaced, never changed in place, since regimes keep it as their signature.
         self.mean = first
         self.jumps = 0
-        #: Whether the newest window was a jump.
+        #: Whether there has been a jump that the histories have yet to weigh.
         self.jumped = False
         #: How many there have been since the last jump, that one included.
         self.windows = 1
@@ -58,11 +58,15 @@ class Mix:
         self.jumps += jumped
         self.windows = 1 if jumped else self.windows + 1
         self.mean = context if jumped else self.mean + offset / self.windows
-        self.jumped = jumped
+        self.jumped |= jumped
+
+    @property
+    def early(self) -> bool:
+        return self.windows <= SETTLING
 
     @property
     def settling(self) -> bool:
-        return self.windows <= SETTLING
+        return self.early or self.jumped
 
     def likeness(self, signature: Floats | None) -> float:
         """From 0 for another mix to 1 for this one. A regime seen without a context matches any."""

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from .context import Mix
-from .regime import COUNT, LASTING, PLAYED_AT, Forecast, Regime, Shared
+from .regime import COUNT, LASTING, PLAYED_AT, WANDER, Forecast, Regime, Shared
 
 #: The most regimes remembered. Past it, the one with the fewest steps is forgotten.
 MEMORY = 128
@@ -18,6 +18,8 @@ MISMATCH = 0.01
 TWIN = 0.03
 #: The most steps of neglect that count towards an arm having changed alone.
 MAX_NEGLECT = 2000
+#: The wander follows a quiet arm's rewards at about this rate, and fades at this one.
+FOLLOW, FADE = 0.2, 0.01
 
 
 class Kind(Enum):
@@ -57,10 +59,20 @@ class History:
     #: How many were of one poor arm that became the best, which only a probe can find.
     upsets: int = 0
     labels: int = 1
+    #: How much better than usual the machine has been doing, whatever the arm.
+    wander: float = 0.0
 
     @property
     def memorable(self) -> bool:
         return self.age > LASTING or self.regime.visits > 1
+
+    def learn(self, arm: int, reward: float, forecast: Forecast) -> None:
+        """Go on without a change. `forecast` includes the wander, which is kept out of the arm's statistics."""
+        self.age += 1
+        self.regime.add(arm, reward - self.wander, forecast.moved(-self.wander))
+        size, miss = WANDER * self.regime.spread, reward - forecast.mean
+        pull = FOLLOW * miss * (size**2 / (size**2 + forecast.variance + miss**2))
+        self.wander = min(max((1 - FADE) * self.wander + pull, -2 * size), 2 * size)
 
     def changes(self, arm: int, anything: Forecast, mix: Mix | None) -> list[Change]:
         """Every possible change, with its chance given that there was one."""
@@ -78,8 +90,7 @@ class History:
         familiar = max(likeness if self.memorable else likeness[:-1], default=0) if mix else 0
         changes.append(Change(counts[Kind.NEW] * (1 - (1 - TWIN) * familiar), Kind.NEW, here, anything))
         if self.memorable:
-            alike, (mean, variance, dof) = MISMATCH + likeness[-1], here.forecast(arm)
-            blurred = Forecast(mean, variance + (DRIFT_SIZE * here.spread) ** 2, dof)
+            alike, blurred = MISMATCH + likeness[-1], here.forecast(arm).moved(0, DRIFT_SIZE * here.spread)
             changes.append(Change(counts[Kind.DRIFT] * alike, Kind.DRIFT, here, blurred))
             if here.table[arm, COUNT] and not (mix and mix.settling):
                 # It could have happened at any time since the arm was last played, and to any arm.

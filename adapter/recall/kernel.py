@@ -12,9 +12,11 @@ from ..policy import Floats
 
 #: Before any learning: the log correlation of two average arms, and the odds for an arm's variance
 #: that no feature explains.
-LOG_CORRELATION, OWN_ODDS = -0.8, 0.04
+LOG_CORRELATION, OWN_ODDS = -0.65, 0.04
 #: The prior's standard deviation for the log of each weight.
 PRIOR_WIDTH = 1.5
+#: The features tell if an arm's correlation with its nearest neighbour is this high on average.
+KINSHIP = 0.7
 
 
 class Sample(NamedTuple):
@@ -45,6 +47,9 @@ class Kernel:
         self._own = float(expit(self._logs[-1]))
         scaled = self._features * np.exp(self._logs[:-1] / 2)
         self._alike = np.exp(-cdist(scaled, scaled, "sqeuclidean"))
+        nearest = float((self._alike - np.eye(len(scaled))).max(axis=1).mean())
+        #: Whether the features say enough to leave an arm untried.
+        self.telling = (1 - self._own) * nearest > KINSHIP
         # The constant stands for the regime's level, which is uncertain too.
         self.covariance = 1 + (1 - self._own) * self._alike + self._own * np.eye(len(scaled))
 

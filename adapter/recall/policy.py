@@ -22,6 +22,9 @@ GAIN, GAIN_WITH_FEATURES = 0.1, 0.25
 SWAP_COST, LOYALTY = 5.0, 0.05
 #: A change is declared when another regime has this much belief.
 CERTAIN = 0.9
+#: After a change that only the rewards speak for, it plays one random arm for every so many steps of the mean
+#: stay, up to a limit. Regimes that share their best arms differ nowhere else.
+STAY_PER_CHECK, MOST_CHECKS = 300, 2
 
 
 class Recall(Policy):
@@ -55,6 +58,7 @@ class Recall(Policy):
         self._last_reward: float | None = None
         self._warm_up = WarmUp()
         self._declared = 0
+        self._checks = 0
         self._poolings = 0
         #: A poor arm that has just done as well as the best, and gets another turn.
         self._upstart: int | None = None
@@ -66,9 +70,12 @@ class Recall(Policy):
             return present
         if self._beam is None:
             return self.pick_any()
-        if self._upstart is not None and self._can_play(self._upstart):
-            return self._upstart
-        if self._beam.overrules_context:
+        if awaited := self._beam.settling.awaited:
+            return self._best(awaited.posterior()[0], awaited.spread)
+        for arm in (self._upstart, *self._beam.second_turns()):
+            if arm is not None and self._can_play(arm):
+                return arm
+        if self._checks or self._beam.overrules_context:
             return self.pick_any()
         leader, *rivals = self._beam.histories
         ours = self._appraise(leader, self._beam.steps)
@@ -104,7 +111,7 @@ class Recall(Policy):
             self._poolings += 1
             if kernel and self._poolings % 2 == 0:
                 kernel.learn(each.sample() for each in (*history.memory[-5:], history.regime))
-        return appraise(history, steps, kernel is not None, self.available)
+        return appraise(history, steps, kernel is not None and kernel.telling, self.available)
 
     def update(self, arm: int, reward: float, context: Context | None = None) -> None:
         if context is None:
@@ -113,7 +120,7 @@ class Recall(Policy):
             self._context = as_vector(context, None if self._context is None else len(self._context))
         if self._last_reward is not None and (step := abs(reward - self._last_reward)):
             self._shared.resolution = min(self._shared.resolution or step, step)
-        self._last_reward, self._upstart = reward, None
+        self._last_reward, self._upstart, self._checks = reward, None, max(self._checks - 1, 0)
         waited, mix = self._warm_up.steps, self._beam and self._beam.mix
         self._warm_up.see(arm, reward, settled=not (mix and mix.settling))
         if self._warm_up.steps > waited:
@@ -132,6 +139,9 @@ class Recall(Policy):
         if label != self._declared and self.beliefs()[label] >= CERTAIN:
             self._declared = label
             self.changes += 1
+            if self._beam.rests_on_old_rewards:
+                stay = self._beam.steps // (self._beam.histories[0].kinds.total() + 1)
+                self._checks = min(stay // STAY_PER_CHECK, MOST_CHECKS)
 
     @property
     def regime(self) -> int | None:

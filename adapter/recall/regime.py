@@ -1,7 +1,7 @@
 """What is known of the arms in one regime."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -22,6 +22,12 @@ FIRST_CLIP = 10.0
 CLIP = 3.0
 #: An arm is poor if it is this many spreads behind the best.
 POOR = 0.2
+#: A reward is slow if it lies this many scales below its forecast.
+SLOW = 2.0
+#: An arm's early rewards are dropped if a later one is better by this many spreads.
+STALE = 0.3
+#: The size of a machine's own wander, in spreads. It is too small to bear on a choice, so it is no change.
+WANDER = 0.04
 #: A shorter stay is taken for a disturbance, and is neither counted nor remembered.
 LASTING = 30
 #: Keeps variances above zero.
@@ -44,8 +50,8 @@ class Forecast(NamedTuple):
     variance: float
     dof: float
 
-    def widened(self, deviation: float) -> "Forecast":
-        return Forecast(self.mean, self.variance + deviation**2, self.dof)
+    def moved(self, shift: float, deviation: float = 0.0) -> "Forecast":
+        return Forecast(self.mean + shift, self.variance + deviation**2, self.dof)
 
     def density(self, reward: float) -> float:
         mean, variance, dof = self
@@ -100,6 +106,8 @@ class Regime:
     signature: Floats | None = None
     #: The arms' standings in the regime that it followed.
     precedent: Floats | None = None
+    #: The first reward of each arm that has been played only while caches turned over. Copies share it.
+    early: dict[int, float] = field(default_factory=dict)
     level: float = 0.0
     spread: float = TINY
     steps: int = 0
@@ -131,6 +139,17 @@ class Regime:
     def forget(self, arm: int) -> None:
         self.table[arm, :PRIOR_MEAN] = self.table[arm, BULK_SHIFT:] = 0
 
+    def note_early(self, arm: int, reward: float) -> None:
+        if arm not in self.early:
+            self.early = {**self.early, arm: reward}
+
+    def review_early(self, arm: int, reward: float) -> None:
+        """Drop an arm's early rewards if this later one shows that they were slow."""
+        if arm in self.early:
+            self.early = {other: first for other, first in self.early.items() if other != arm}
+            if reward > self.table[arm, MEAN] + STALE * self.spread:
+                self.forget(arm)
+
     def standings(self) -> Floats:
         """How far each arm is ahead of the level, in spreads. A passing regime knows less than its precedent."""
         if self.precedent is not None and self.steps <= LASTING:
@@ -147,6 +166,10 @@ class Regime:
         dof = POOLED_DOF + row[DOF]
         noise = (POOLED_DOF * row[PRIOR_NOISE] + row[BULK_SQUARES]) / dof
         return Forecast(mean + row[BULK_SHIFT] / dof, doubt + noise, min(dof, MAX_DOF))
+
+    def is_slow(self, arm: int, reward: float) -> bool:
+        mean, variance, _ = self.forecast(arm).moved(0, WANDER * self.spread)
+        return reward < mean - SLOW * math.sqrt(variance)
 
     def is_upset(self, arm: int, reward: float) -> bool:
         """Whether an arm that was known to be poor has given as much as the best one does."""

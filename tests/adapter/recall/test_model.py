@@ -54,6 +54,7 @@ def test_the_kernel_learns_which_feature_matters():
     # Arm 4 differs from arm 0 in the second feature, and arm 8 in the first.
     assert useful.covariance[0, 4] - 1 > 0.9 > 0.6 > useful.covariance[0, 8] - 1
     assert useless.covariance[0, 4] - 1 < 0.5
+    assert useful.telling and not useless.telling
 
 
 def test_old_standings_count_only_as_far_as_they_fit():

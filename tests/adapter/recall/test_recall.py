@@ -68,7 +68,7 @@ def test_a_context_that_jumps_back_costs_one_step():
 def test_a_context_shows_a_change_that_the_played_arm_hides():
     policy = Recall(ARMS)
     play(policy, RISING, 300, [1, 0])
-    assert (play(policy, np.array([10, *FALLING[1:] - 8]), 40, [0, 1])[20:] == 11).mean() > 0.8
+    assert (play(policy, np.array([10, *FALLING[1:] - 8]), 50, [0, 1])[30:] == 11).mean() > 0.8
 
 
 def test_a_slow_start_of_a_stay_is_not_held_against_the_regime():
@@ -79,6 +79,61 @@ def test_a_slow_start_of_a_stay_is_not_held_against_the_regime():
     play(policy, np.full(ARMS, 40), 8, [1, 0])
     assert (play(policy, RISING, 50, [1, 0])[15:] == 0).mean() > 0.85
     assert policy.regime == first
+
+
+@pytest.mark.parametrize("features", [None, np.eye(4)[np.arange(ARMS) // 3]])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_arms_of_a_new_regime_are_found_although_they_start_slowly(features, seed):
+    policy = Recall(ARMS, seed, arm_features=features)
+    latencies = np.repeat([26.0, 10, 26, 6], 3)
+    play(policy, RISING, 200, [1, 0], seed=seed)
+    play(policy, np.where(latencies == 6, 26, latencies), 13, [0, 1], seed=seed)
+    assert (latencies[play(policy, latencies, 80, [0, 1], seed=seed)[40:]] == 6).mean() > 0.9
+
+
+@pytest.mark.parametrize("mixed_windows", [0, 1])
+def test_it_holds_a_returning_regimes_best_arm_through_a_slow_start(mixed_windows):
+    policy = Recall(ARMS)
+    play(policy, RISING, 100, [1, 0])
+    play(policy, FALLING, 100, [0, 1])
+    play(policy, np.full(ARMS, 40), mixed_windows, [0.5, 0.5])
+    assert (play(policy, np.full(ARMS, 40), 13, [1, 0])[1:] == 0).all()
+    assert (play(policy, RISING, 20, [1, 0]) == 0).mean() > 0.85
+    assert policy.regime == 0
+
+
+def test_it_stops_waiting_for_a_regime_that_the_context_announces_wrongly():
+    policy = Recall(ARMS)
+    play(policy, RISING, 100, [1, 0])
+    play(policy, FALLING, 100, [0, 1])
+    assert (play(policy, np.where(np.arange(ARMS) == 5, 20, 40), 100, [1, 0])[60:] == 5).mean() > 0.9
+
+
+def test_second_turns_end_where_no_start_is_slow():
+    policy, rng, repeats = Recall(ARMS), np.random.default_rng(0), []
+    for context in np.eye(5):
+        latencies = rng.permutation(RISING)
+        poor = [arm for arm in play(policy, latencies, 100, context) if latencies[arm] > 17]
+        repeats.append(len(poor) - len(set(poor)))
+    assert repeats[1] >= 6 and max(repeats[3:]) <= 2, repeats
+
+
+def test_a_second_turn_goes_only_to_an_available_arm():
+    policy = Recall(ARMS)
+    play(policy, RISING, 100, [1, 0])
+    play(policy, FALLING, 15, [0, 1])
+    policy.restrict(np.arange(ARMS) > 7)
+    assert play(policy, FALLING, 30, [0, 1]).min() > 7
+
+
+def test_a_supposed_return_is_checked_on_other_arms():
+    found = 0
+    for seed in range(10):
+        policy, known = Recall(ARMS, seed), np.array([10, *np.full(ARMS - 1, 30)])
+        play(policy, known, 700, seed=seed)
+        play(policy, FALLING + 40, 700, seed=seed)
+        found += (play(policy, np.array([10, *np.full(ARMS - 1, 5)]), 60, seed=seed)[30:] > 0).mean() > 0.8
+    assert found >= 9, found
 
 
 def test_a_context_that_jumps_for_nothing_is_soon_ignored():
@@ -238,6 +293,13 @@ def test_a_machines_wander_is_no_change():
     policy = Recall(ARMS)
     for seed, wander in enumerate([0, 0.08, -0.05, 0.05, -0.08]):
         play(policy, RISING + wander, 200, noise=0.03, seed=seed)
+    assert policy.changes == 0
+
+
+def test_a_lasting_shift_of_the_machine_is_no_change():
+    policy = Recall(ARMS)
+    for seed, shift in enumerate([0, 0.4, 0]):
+        play(policy, RISING + shift, 600, noise=0.1, seed=seed)
     assert policy.changes == 0
 
 
