@@ -2,10 +2,9 @@
 
 from operator import attrgetter, itemgetter
 
-from ..policy import Floats
-from .context import Mix
+from .context import Mix, Vector
 from .history import MISMATCH, History, Kind
-from .regime import COUNT, LASTING, WANDER, Forecast, Regime, Shared
+from .regime import LASTING, WANDER, Forecast, Regime, Shared
 from .settling import Settling
 
 #: The most histories kept, and the least weight that keeps one.
@@ -34,7 +33,7 @@ class Beam:
         #: Likeliest first; the weights add up to 1.
         self.histories = [History(Regime.first_seen(arm, reward, 0, None, shared))]
 
-    def observe(self, arm: int, reward: float, context: Floats | None) -> None:
+    def observe(self, arm: int, reward: float, context: Vector | None) -> None:
         self.steps += 1
         if context is not None:
             self._see(context)
@@ -49,14 +48,15 @@ class Beam:
                     history.regime.note_early(arm, reward)
 
     def _weigh(self, arm: int, reward: float) -> None:
-        leader = self.histories[0]
+        leader, settled = self.histories[0], self.mix and not self.mix.early
         for history in self.histories:
-            if history.regime.news >= 1 and not history.regime.table[arm, COUNT]:
-                history.regime.pool(self.shared)
-            if self.mix and not self.mix.early:
-                history.regime.review_early(arm, reward)
+            regime = history.regime
+            if regime.news >= 1 and not regime.count(arm):
+                regime.pool(self.shared)
+            if settled and arm in regime.early:
+                regime.review_early(arm, reward)
         spread = leader.regime.spread
-        forecasts = [each.regime.forecast(arm).moved(each.wander, WANDER * spread) for each in self.histories]
+        forecasts = [each.regime.forecast(arm, each.wander, WANDER * spread) for each in self.histories]
 
         anything = Forecast(leader.regime.level, 2 * spread**2, 3)
         # The second term is flat in the reward's logarithm, for regimes of quite another size.
@@ -86,7 +86,7 @@ class Beam:
             history.learn(arm, reward, forecast)
         self._keep(_merged(self.histories + children) if children else self.histories)
 
-    def _see(self, context: Floats) -> None:
+    def _see(self, context: Vector) -> None:
         if self.mix is None:
             self.mix = Mix(context)
             return
@@ -122,7 +122,7 @@ class Beam:
         leader, hazard = self.histories[0], 0.0
         on_time = self.steps % INTERVAL == 0
         surprised = (reward - forecast.mean) ** 2 > SURPRISE * forecast.variance
-        if on_time or surprised or leader.regime.table[arm, COUNT] < 4:
+        if on_time or surprised or leader.regime.count(arm) < 4:
             rate = (leader.kinds.total() - leader.announced + 1) / (self.steps + FIRST_STAY)
             hazard = rate * INTERVAL if on_time else rate
         if self.mix and self.mix.jumped:

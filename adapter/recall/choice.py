@@ -1,12 +1,14 @@
 """What each arm is worth, under one history or as a test between two."""
 
+import math
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from ..policy import Floats, Mask
 from .history import History
-from .regime import COUNT, PLAYED_AT
+from .regime import COUNT, PLAYED_AT, Value
 
 #: The larger, the sooner it settles for an arm.
 HASTE = 50.0
@@ -39,11 +41,28 @@ class Appraisal(NamedTuple):
     scores: Floats
 
 
+def expected_stay(history: History, steps: int) -> float:
+    return max((steps + FIRST_HORIZON) / (history.kinds.total() + 1.5), history.regime.steps)
+
+
+def optimism(doubt: Value, noise: Value, horizon: float, library: ModuleType = np) -> Value:
+    """What a tried arm's score adds to its mean: for all arms, or for one if the `library` is `math`."""
+    bonus: Value = library.sqrt(2 * doubt * library.log1p(horizon / HASTE * doubt / (doubt + noise)))
+    return bonus
+
+
+def steps_to_probes(history: History, steps: int, gaps: Floats) -> Floats:
+    """How much longer each arm may be neglected, if it is so far behind the best."""
+    regime, found = history.regime, history.upsets * min(1, SPAN / steps)
+    patience = PATIENCE / (1 + URGENCY * math.sqrt(found)) * (gaps / regime.spread + 0.4)
+    return patience - (regime.steps - regime.table[:, PLAYED_AT])
+
+
 def appraise(history: History, steps: int, features: bool, available: Mask | None) -> Appraisal:
     regime = history.regime
     means, doubts, noise = regime.posterior()
-    horizon = max((steps + FIRST_HORIZON) / (history.kinds.total() + 1.5), regime.steps)
-    bonus = np.sqrt(2 * doubts * np.log1p(horizon / HASTE * doubts / (doubts + noise)))
+    horizon = expected_stay(history, steps)
+    bonus = optimism(doubts, noise, horizon)
     untried = regime.table[:, COUNT] == 0
     if features:
         least, most = UNTRIED_WITH_FEATURES
@@ -56,10 +75,7 @@ def appraise(history: History, steps: int, features: bool, available: Mask | Non
     scores = means + bonus
     # Probes are spaced out, so that a backlog of them never takes over.
     if steps % 4 == 0:
-        gaps = (means.max() - means) / regime.spread
-        found = history.upsets * min(1, SPAN / steps)
-        patience = PATIENCE / (1 + URGENCY * found**0.5) * (gaps + 0.4)
-        scores[regime.steps - regime.table[:, PLAYED_AT] > patience] += np.ptp(scores)
+        scores[steps_to_probes(history, steps, means.max() - means) < 0] += scores.max() - scores.min()
     return Appraisal(means, doubts, noise, scores)
 
 

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from .context import Mix
-from .regime import COUNT, LASTING, PLAYED_AT, WANDER, Forecast, Regime, Shared
+from .regime import LASTING, PLAYED_AT, WANDER, Forecast, Regime, Shared
 
 #: The most regimes remembered. Past it, the one with the fewest steps is forgotten.
 MEMORY = 128
@@ -69,7 +69,7 @@ class History:
     def learn(self, arm: int, reward: float, forecast: Forecast) -> None:
         """Go on without a change. `forecast` includes the wander, which is kept out of the arm's statistics."""
         self.age += 1
-        self.regime.add(arm, reward - self.wander, forecast.moved(-self.wander))
+        self.regime.add(arm, reward, forecast, self.wander)
         size, miss = WANDER * self.regime.spread, reward - forecast.mean
         pull = FOLLOW * miss * (size**2 / (size**2 + forecast.variance + miss**2))
         self.wander = min(max((1 - FADE) * self.wander + pull, -2 * size), 2 * size)
@@ -90,11 +90,11 @@ class History:
         familiar = max(likeness if self.memorable else likeness[:-1], default=0) if mix else 0
         changes.append(Change(counts[Kind.NEW] * (1 - (1 - TWIN) * familiar), Kind.NEW, here, anything))
         if self.memorable:
-            alike, blurred = MISMATCH + likeness[-1], here.forecast(arm).moved(0, DRIFT_SIZE * here.spread)
+            alike, blurred = MISMATCH + likeness[-1], here.forecast(arm, 0, DRIFT_SIZE * here.spread)
             changes.append(Change(counts[Kind.DRIFT] * alike, Kind.DRIFT, here, blurred))
-            if here.table[arm, COUNT] and not (mix and mix.settling):
+            if here.count(arm) and not (mix and mix.settling):
                 # It could have happened at any time since the arm was last played, and to any arm.
-                neglect = min(here.steps + 1 - here.table.item(arm, PLAYED_AT), MAX_NEGLECT) / len(here.table)
+                neglect = min(here.steps + 1 - here.row(arm)[PLAYED_AT], MAX_NEGLECT) / len(here.table)
                 changes.append(Change(counts[Kind.LONE] * alike * neglect, Kind.LONE, here, anything))
         # While the context holds still, the chances that it rules out go to no other change.
         total = sum(each.chance for each in changes) if mix and mix.jumped else sum(counts.values())

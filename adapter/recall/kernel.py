@@ -36,6 +36,7 @@ class Kernel:
         """Every column of `features` must vary."""
         features = features / np.abs(features).max(axis=0)
         self._features = (features - features.min(axis=0)) / np.ptp(features, axis=0)
+        self._both_signs = np.hstack([self._features, -self._features])
         mean_distance = 2 * self._features.var(axis=0).sum()
         self._prior = np.log([*[-LOG_CORRELATION / mean_distance] * features.shape[1], OWN_ODDS])
         self._logs = self._prior
@@ -47,27 +48,28 @@ class Kernel:
         self._own = float(expit(self._logs[-1]))
         scaled = self._features * np.exp(self._logs[:-1] / 2)
         self._alike = np.exp(-cdist(scaled, scaled, "sqeuclidean"))
-        nearest = float((self._alike - np.eye(len(scaled))).max(axis=1).mean())
+        identity = np.eye(len(scaled))
+        nearest = float((self._alike - identity).max(axis=1).mean())
         #: Whether the features say enough to leave an arm untried.
         self.telling = (1 - self._own) * nearest > KINSHIP
         # The constant stands for the regime's level, which is uncertain too.
-        self.covariance = 1 + (1 - self._own) * self._alike + self._own * np.eye(len(scaled))
+        self.covariance = 1 + (1 - self._own) * self._alike + self._own * identity
 
     def _precision(self, sample: Sample) -> Floats:
-        observed = self.covariance[sample.arms][:, sample.arms] + np.diag(sample.errors)
+        observed = self.covariance.take(sample.arms, axis=0).take(sample.arms, axis=1)
+        observed.flat[:: len(observed) + 1] += sample.errors
         return np.asarray(np.linalg.inv(observed), dtype=float)
 
     def from_others(self, sample: Sample) -> tuple[Floats, Floats]:
         """Each arm's mean and variance, given the rewards of every arm but itself."""
-        precision, cross = self._precision(sample), self.covariance[sample.arms]
+        precision, cross = self._precision(sample), self.covariance.take(sample.arms, axis=0)
         weights, diagonal = precision @ sample.deviations, precision.diagonal()
         means = weights @ cross
         variances = self.covariance.diagonal() - (precision @ cross * cross).sum(axis=0)
         means[sample.arms] = sample.deviations - weights / diagonal
         variances[sample.arms] = 1 / diagonal - sample.errors
         # The weights come from other regimes too, so they must not rule out a kind of arm that is yet untried.
-        tried = self._features[sample.arms]
-        beyond = ((self._features < tried.min(axis=0)) | (self._features > tried.max(axis=0))).any(axis=1)
+        beyond = (self._both_signs > self._both_signs.take(sample.arms, axis=0).max(axis=0)).any(axis=1)
         return means, np.maximum(variances, np.where(beyond, 1.0, self._own))
 
     def learn(self, samples: Iterable[Sample]) -> None:
@@ -76,7 +78,7 @@ class Kernel:
         for sample in samples:
             precision = self._precision(sample)
             weights = precision @ sample.deviations
-            by_entry[np.ix_(sample.arms, sample.arms)] += (np.outer(weights, weights) - precision) / 2
+            by_entry[sample.arms[:, None], sample.arms] += (weights[:, None] * weights - precision) / 2
         pairs, x, own = by_entry * self._alike, self._features, self._own
         distances = 2 * (pairs.sum(axis=0) @ x**2 - (pairs @ x * x).sum(axis=0))
         by_weight = np.append(-np.exp(self._logs[:-1]) * distances, own * (by_entry.trace() - pairs.sum()))

@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from ..policy import Context, Floats, Policy
 from .beam import Beam
-from .choice import Appraisal, appraise, price_tests
-from .context import as_vector
+from .choice import FEE, Appraisal, appraise, price_tests
+from .context import Vector, as_vector
 from .history import History
 from .kernel import Kernel
-from .regime import COUNT, Shared
+from .lead import Leads
+from .regime import COUNT, FRESH_NEWS, Shared
 from .warmup import WarmUp
 
 MAX_ARMS, MAX_ARMS_WITH_FEATURES = 10_000, 1000
@@ -53,13 +54,14 @@ class Recall(Policy):
         self._shared = Shared(self.arms, Kernel(features) if features.size else None)
         self._beam: Beam | None = None
         self._tie_breaks = 1e-6 * self.rng.random(self.arms)
-        self._context: Floats | None = None
+        self._context: Vector | None = None
         self._offered: Context | None = None
         self._last_reward: float | None = None
         self._warm_up = WarmUp()
         self._declared = 0
         self._checks = 0
         self._poolings = 0
+        self._leads = Leads()
         #: A poor arm that has just done as well as the best, and gets another turn.
         self._upstart: int | None = None
 
@@ -77,25 +79,47 @@ class Recall(Policy):
                 return arm
         if self._checks or self._beam.overrules_context:
             return self.pick_any()
-        leader, *rivals = self._beam.histories
-        ours = self._appraise(leader, self._beam.steps)
-        spread = leader.regime.spread
-        if cold:
-            ours.scores[present] += LOYALTY * spread
-        arm = self._best(ours.scores, spread)
-        luck = self.rng.random() * max(1 / EAGERNESS, 1 - leader.weight)
-        for rival in rivals:
+        return self._choose(self._beam.histories, self._beam.steps, present, cold)
+
+    def _choose(self, histories: list[History], steps: int, present: int, cold: bool) -> int:
+        """The best arm of the likeliest history, or one that tests it against another."""
+        leader, rival = histories[0], self._draw_rival(histories)
+        luck = self.rng.random() if rival else 1.0
+        ours, arm = None, self._leads.arm(leader, steps)
+        if arm is None or not self._can_play(arm):
+            ours = self._appraise(leader, steps)
+            if cold:
+                ours.scores[present] += LOYALTY * leader.regime.spread
+            arm = self._best(ours.scores, leader.regime.spread)
+            if arm == present and not cold and self._telling:
+                self._leads.note(arm, steps, leader, ours)
+        if rival is None or self._leads.arm(rival, steps) == arm:
+            return arm
+        theirs, spread = self._appraise(rival, steps), leader.regime.spread
+        gain = theirs.scores[self.pick(theirs.scores)] - theirs.scores[arm]
+        if not gain and not cold and self._telling:
+            self._leads.note(arm, steps, rival, theirs)
+        gain *= GAIN_WITH_FEATURES if self._shared.kernel else GAIN
+        # No test costs less than the fee.
+        if gain <= luck * EAGERNESS * FEE * spread:
+            return arm
+        share = rival.weight / (rival.weight + leader.weight)
+        evidence, costs = price_tests(ours or self._appraise(leader, steps), theirs, share, spread)
+        costs += cold * (1 - share) * SWAP_COST * spread
+        test = self._best(evidence / costs, 1 / spread)
+        return test if luck * EAGERNESS * costs[test] < gain else arm
+
+    def _draw_rival(self, histories: list[History]) -> History | None:
+        luck = self.rng.random() * max(1 / EAGERNESS, 1 - histories[0].weight)
+        for rival in histories[1:]:
             luck -= rival.weight
             if luck < 0:
-                theirs = self._appraise(rival, self._beam.steps)
-                share = rival.weight / (rival.weight + leader.weight)
-                evidence, costs = price_tests(ours, theirs, share, spread)
-                costs += cold * (1 - share) * SWAP_COST * spread
-                test = self._best(evidence / costs, 1 / spread)
-                gain = theirs.scores[self.pick(theirs.scores)] - theirs.scores[arm]
-                gain *= GAIN_WITH_FEATURES if self._shared.kernel else GAIN
-                return test if self.rng.random() * EAGERNESS * costs[test] < gain else arm
-        return arm
+                return rival
+        return None
+
+    @property
+    def _telling(self) -> bool:
+        return self._shared.kernel is not None and self._shared.kernel.telling
 
     def _can_play(self, arm: int) -> bool:
         return self.available is None or bool(self.available[arm])
@@ -106,12 +130,13 @@ class Recall(Policy):
 
     def _appraise(self, history: History, steps: int) -> Appraisal:
         kernel = self._shared.kernel
-        if history.regime.news >= 0.5:
+        if history.regime.news >= FRESH_NEWS:
             history.regime.pool(self._shared)
             self._poolings += 1
             if kernel and self._poolings % 2 == 0:
                 kernel.learn(each.sample() for each in (*history.memory[-5:], history.regime))
-        return appraise(history, steps, kernel is not None and kernel.telling, self.available)
+                self._leads.clear()
+        return appraise(history, steps, self._telling, self.available)
 
     def update(self, arm: int, reward: float, context: Context | None = None) -> None:
         if context is None:
@@ -126,6 +151,7 @@ class Recall(Policy):
         if self._warm_up.steps > waited:
             # What it has learned so far came from cold arms.
             self._beam, self._declared = None, 0
+            self._leads.clear()
         if self._warm_up.waiting:
             return
         if self._beam is None:

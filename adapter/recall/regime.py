@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from ..policy import Floats
+from .context import Vector
 from .kernel import Kernel, Sample
 from .precedent import from_precedent
 
@@ -30,6 +31,8 @@ STALE = 0.3
 WANDER = 0.04
 #: A shorter stay is taken for a disturbance, and is neither counted nor remembered.
 LASTING = 30
+#: A regime is pooled again before a choice once it has this much `news`.
+FRESH_NEWS = 0.5
 #: Keeps variances above zero.
 TINY = 1e-100
 #: Proportions are handed on to regimes of any size, where an extreme one would overflow.
@@ -49,9 +52,6 @@ class Forecast(NamedTuple):
     mean: float
     variance: float
     dof: float
-
-    def moved(self, shift: float, deviation: float = 0.0) -> "Forecast":
-        return Forecast(self.mean + shift, self.variance + deviation**2, self.dof)
 
     def density(self, reward: float) -> float:
         mean, variance, dof = self
@@ -80,11 +80,15 @@ class Shared:
     resolution: float = 0.0
 
 
+def _noise(pooled: Value, squares: Value, dof: Value) -> Value:
+    return (POOLED_DOF * pooled + squares) / (POOLED_DOF + dof)
+
+
 def _posterior(
     count: Value, mean: Value, dof: Value, squares: Value, prior: Value, doubt: Value, pooled: Value
 ) -> tuple[Value, Value, Value]:
     """The mean reward, that mean's variance and the noise's variance, of one arm or of all."""
-    noise = (POOLED_DOF * pooled + squares) / (POOLED_DOF + dof)
+    noise = _noise(pooled, squares, dof)
     kept = noise / (noise + count * doubt)
     return mean + kept * (prior - mean), kept * doubt, noise
 
@@ -103,7 +107,7 @@ class Regime:
     inherited: Proportions
     fitted: Proportions
     #: The context that it usually shows.
-    signature: Floats | None = None
+    signature: Vector | None = None
     #: The arms' standings in the regime that it followed.
     precedent: Floats | None = None
     #: The first reward of each arm that has been played only while caches turned over. Copies share it.
@@ -121,9 +125,18 @@ class Regime:
         regime = cls(object(), label, np.zeros((shared.arms, BULK_SQUARES + 1)), guess, guess, steps=1)
         regime.spread = like.spread if like else TINY
         regime.precedent = like.standings() if like else None
-        regime.table[arm, [COUNT, MEAN, PLAYED_AT]] = 1, reward, 1
+        row = regime.table[arm]
+        row[COUNT], row[MEAN], row[PLAYED_AT] = 1, reward, 1
         regime.pool(shared)
         return regime
+
+    def row(self, arm: int) -> list[float]:
+        """A copy of one arm's statistics, as plain floats, which are far quicker than NumPy's."""
+        row: list[float] = self.table[arm].tolist()
+        return row
+
+    def count(self, arm: int) -> float:
+        return float(self.table.item(arm, COUNT))
 
     def copy(self) -> Self:
         return replace(self, table=self.table.copy())
@@ -145,10 +158,9 @@ class Regime:
 
     def review_early(self, arm: int, reward: float) -> None:
         """Drop an arm's early rewards if this later one shows that they were slow."""
-        if arm in self.early:
-            self.early = {other: first for other, first in self.early.items() if other != arm}
-            if reward > self.table[arm, MEAN] + STALE * self.spread:
-                self.forget(arm)
+        self.early = {other: first for other, first in self.early.items() if other != arm}
+        if reward > self.table[arm, MEAN] + STALE * self.spread:
+            self.forget(arm)
 
     def standings(self) -> Floats:
         """How far each arm is ahead of the level, in spreads. A passing regime knows less than its precedent."""
@@ -157,50 +169,62 @@ class Regime:
         return (self.posterior()[0] - self.level) / self.spread
 
     def posterior(self) -> tuple[Floats, Floats, Floats]:
-        return _posterior(*self.table.T[:PLAYED_AT])
+        # Indexed, since iterating over an array ends in an exception whose message is slow to make.
+        return _posterior(*map(self.table.T.__getitem__, range(PLAYED_AT)))
 
-    def forecast(self, arm: int) -> Forecast:
+    def posterior_of(self, arm: int) -> tuple[float, float, float]:
+        return _posterior(*self.row(arm)[:PLAYED_AT])
+
+    def forecast(self, arm: int, shift: float = 0.0, deviation: float = 0.0) -> Forecast:
         """Fitted to the bulk of the arm's rewards, so that a run of ordinary ones never passes for a change."""
-        row: list[float] = self.table[arm].tolist()
+        row = self.row(arm)
         mean, doubt, _ = _posterior(*row[:PLAYED_AT])
         dof = POOLED_DOF + row[DOF]
         noise = (POOLED_DOF * row[PRIOR_NOISE] + row[BULK_SQUARES]) / dof
-        return Forecast(mean + row[BULK_SHIFT] / dof, doubt + noise, min(dof, MAX_DOF))
+        variance = doubt + noise + deviation * deviation
+        return Forecast(mean + row[BULK_SHIFT] / dof + shift, variance, min(dof, MAX_DOF))
 
     def is_slow(self, arm: int, reward: float) -> bool:
-        mean, variance, _ = self.forecast(arm).moved(0, WANDER * self.spread)
+        mean, variance, _ = self.forecast(arm, 0, WANDER * self.spread)
         return reward < mean - SLOW * math.sqrt(variance)
 
     def is_upset(self, arm: int, reward: float) -> bool:
         """Whether an arm that was known to be poor has given as much as the best one does."""
         mean, variance, _ = self.forecast(arm)
-        if not self.table[arm, COUNT] or reward < mean + CLIP * variance**0.5:
+        if reward < mean + CLIP * variance**0.5 or not self.count(arm):
             return False
         best = self.posterior()[0].max()
         return bool(mean + POOR * self.spread < best < reward + variance**0.5)
 
-    def add(self, arm: int, reward: float, forecast: Forecast) -> None:
-        """Count a reward. Its clipping widens with the count, so that the mean tends to the true one."""
-        row = self.table[arm]
-        count, mean, dof, squares = row[:PRIOR_MEAN].tolist()
-        reach = (CLIP + count**0.5 / 2) * forecast.variance**0.5 if count else FIRST_CLIP * self.spread
-        if abs(reward - forecast.mean) > reach:
-            reward = forecast.mean + math.copysign(reach, reward - forecast.mean)
+    def add(self, arm: int, reward: float, forecast: Forecast, shift: float = 0.0) -> None:
+        """Count a reward, less the `shift` that its forecast was made with."""
+        row = self.row(arm)
+        count, (centre, variance, dof) = row[COUNT], forecast
+        # The clipping widens with the count, so that the mean tends to the true one.
+        reach = (CLIP + math.sqrt(count) / 2) * math.sqrt(variance) if count else FIRST_CLIP * self.spread
+        off = reward - centre
+        if abs(off) > reach:
+            off = math.copysign(reach, off)
+            reward = centre + off
         self.steps += 1
-        share, miss = 1 / (count + 1), reward - mean
+        share, miss = 1 / (count + 1), reward - shift - row[MEAN]
         self.news += share
-        row[COUNT], row[MEAN], row[PLAYED_AT] = count + 1, mean + share * miss, self.steps
+        row[COUNT], row[PLAYED_AT] = count + 1, self.steps
+        row[MEAN] += share * miss
         if count:
-            off = reward - forecast.mean
-            weight = (forecast.dof + 1) / (forecast.dof + off * off / forecast.variance)
+            weight = (dof + 1) / (dof + off * off / variance)
             row[BULK_SQUARES] += weight * (1 - share) * off * off
             row[BULK_SHIFT] += (weight - 1) * off
-            row[DOF], row[SQUARES] = dof + 1, squares + (1 - share) * miss * miss
+            row[DOF] += 1
+            row[SQUARES] += (1 - share) * miss * miss
+        self.table[arm] = row
 
     def pool(self, shared: Shared) -> None:
         """Work out what the other arms say of each arm's mean and noise."""
-        counts, means, dofs, squares = self.table.T[:PRIOR_MEAN]
-        seen = means[counts > 0]
+        columns = self.table.T
+        counts, means, dofs, squares = columns[COUNT], columns[MEAN], columns[DOF], columns[SQUARES]
+        played = counts > 0
+        seen = means[played]
         tried, guess = len(seen), self.inherited
         magnitude = float(np.abs(seen).sum()) / tried or self.spread / self.fitted.spread
         magnitude = max(magnitude, shared.resolution, TINY)
@@ -211,20 +235,20 @@ class Regime:
         self.spread = max(spread, shared.resolution, 1e-9 * magnitude)
 
         # Larger rewards are taken to be somewhat noisier.
-        sizes = np.abs(np.where(counts > 0, means, self.level)) / magnitude + 0.3
+        sizes = np.abs(np.where(played, means, self.level)) / magnitude + 0.3
         weights = np.minimum(dofs, POOL_CAP)
         residuals = float(weights.sum())
         measured = math.sqrt(weights @ (squares / sizes / np.maximum(dofs, 1)) / max(residuals, 1))
         noise = _shrunk(measured, guess.noise * self.spread, residuals / (residuals + 3), 0.01)
         noise = max(noise, 0.4 * shared.resolution, 1e-4 * self.spread)
-        self.table[:, PRIOR_NOISE] = noise**2 * sizes
+        columns[PRIOR_NOISE] = noise**2 * sizes
 
         if shared.kernel:
             offsets, doubts = shared.kernel.from_others(self.sample())
         else:
-            offsets, doubts = from_precedent(self.precedent, counts > 0, deviations / self.spread)
-        self.table[:, PRIOR_MEAN] = self.level + offsets * self.spread
-        self.table[:, PRIOR_VARIANCE] = doubts * self.spread**2
+            offsets, doubts = from_precedent(self.precedent, played, deviations / self.spread)
+        columns[PRIOR_MEAN] = self.level + offsets * self.spread
+        columns[PRIOR_VARIANCE] = doubts * self.spread**2
         self.fitted = Proportions(
             min(self.spread / magnitude, MAX_RATIO), min(noise / self.spread, MAX_RATIO)
         )
@@ -232,5 +256,8 @@ class Regime:
 
     def sample(self) -> Sample:
         arms = self.table[:, COUNT].nonzero()[0]
-        counts, means, noise = self.table[arms, COUNT], self.table[arms, MEAN], self.posterior()[2][arms]
-        return Sample(arms, (means - self.level) / self.spread, noise / self.spread**2 / counts)
+        columns = self.table.take(arms, axis=0).T
+        noise = _noise(columns[PRIOR_NOISE], columns[SQUARES], columns[DOF])
+        return Sample(
+            arms, (columns[MEAN] - self.level) / self.spread, noise / self.spread**2 / columns[COUNT]
+        )

@@ -70,12 +70,12 @@ def test_old_standings_count_only_as_far_as_they_fit():
 
 
 def test_only_a_real_move_of_a_noisy_context_is_a_jump():
-    rng, mix = np.random.default_rng(0), Mix(np.array([0.5, 1.0]))
+    rng, mix = np.random.default_rng(0), Mix([0.5, 1.0])
     for _ in range(300):
-        mix.see(np.array([rng.normal(0.5, 0.05), 1.0]))
+        mix.see([rng.normal(0.5, 0.05), 1.0])
     before = mix.mean
     assert (mix.jumps, mix.settling, mix.likeness(before)) == (0, False, 1)
-    mix.see(np.array([0.5, 0.7]))
+    mix.see([0.5, 0.7])
     assert (mix.jumps, mix.jumped, mix.settling) == (1, True, True)
     assert mix.likeness(before) < 0.001
 

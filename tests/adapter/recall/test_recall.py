@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftbed.adapter import check_policy, make
-from driftbed.adapter.recall import Recall, history
+from driftbed.adapter.recall import Recall, history, lead
 
 ARMS = 12
 #: Two regimes' latencies; the best arms are 0 and 11.
@@ -332,3 +332,39 @@ def test_features_that_mean_nothing_seldom_hide_the_best_arm():
         arms = play(Recall(30, seed, arm_features=rng.random((30, 8))), latencies, 200)
         found += np.median(latencies[arms[-50:]]) == 6
     assert found >= 16, found
+
+
+def features_and_stays(seed):
+    """Features that explain the latencies, near ties, and a change that comes back."""
+    rng = np.random.default_rng(seed)
+    features = np.linspace(0, 1, ARMS)[:, None]
+    first, second = (10 + 20 * (features[:, 0] - best) ** 2 for best in rng.random(2))
+    return features, (first, second, first)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_skipping_appraisals_changes_no_choice(seed, monkeypatch):
+    features, stays = features_and_stays(seed)
+    answers, ask = [], lead.Leads.arm
+
+    def choices(leads):
+        monkeypatch.setattr(lead.Leads, "arm", leads)
+        policy = Recall(ARMS, seed, features)
+        return np.concatenate([play(policy, latencies, 1800, seed=seed) for latencies in stays]).tolist()
+
+    def noted(*given):
+        answers.append(ask(*given))
+        return answers[-1]
+
+    assert choices(noted) == choices(lambda *_: None)
+    assert answers.count(None) < 0.8 * len(answers)
+
+
+def test_a_long_lead_ends_when_its_arm_leaves():
+    features, stays = features_and_stays(0)
+    policy = Recall(ARMS, 0, features)
+    for _ in range(5):
+        policy.restrict(None)
+        favourite = play(policy, stays[0], 203)[-1]
+        policy.restrict(np.arange(ARMS) != favourite)
+        assert policy.select() != favourite
