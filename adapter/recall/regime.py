@@ -180,7 +180,7 @@ class Regime:
         row = self.row(arm)
         mean, doubt, _ = _posterior(*row[:PLAYED_AT])
         dof = POOLED_DOF + row[DOF]
-        noise = (POOLED_DOF * row[PRIOR_NOISE] + row[BULK_SQUARES]) / dof
+        noise = _noise(row[PRIOR_NOISE], row[BULK_SQUARES], row[DOF])
         variance = doubt + noise + deviation * deviation
         return Forecast(mean + row[BULK_SHIFT] / dof + shift, variance, min(dof, MAX_DOF))
 
