@@ -39,6 +39,8 @@ class Appraisal(NamedTuple):
     doubts: Floats
     noise: Floats
     scores: Floats
+    #: The part of each score that grows with the horizon.
+    bonus: Floats
 
 
 def expected_stay(history: History, steps: int) -> float:
@@ -51,11 +53,15 @@ def optimism(doubt: Value, noise: Value, horizon: float, library: ModuleType = n
     return bonus
 
 
+def patience(history: History, steps: int) -> float:
+    return PATIENCE / (1 + URGENCY * math.sqrt(history.upsets * min(1, SPAN / steps)))
+
+
 def steps_to_probes(history: History, steps: int, gaps: Floats) -> Floats:
     """How much longer each arm may be neglected, if it is so far behind the best."""
-    regime, found = history.regime, history.upsets * min(1, SPAN / steps)
-    patience = PATIENCE / (1 + URGENCY * math.sqrt(found)) * (gaps / regime.spread + 0.4)
-    return patience - (regime.steps - regime.table[:, PLAYED_AT])
+    regime = history.regime
+    neglect = regime.steps - regime.table[:, PLAYED_AT]
+    return patience(history, steps) * (gaps / regime.spread + 0.4) - neglect
 
 
 def appraise(history: History, steps: int, features: bool, available: Mask | None) -> Appraisal:
@@ -70,13 +76,13 @@ def appraise(history: History, steps: int, features: bool, available: Mask | Non
     elif np.count_nonzero(untried):
         tried = np.count_nonzero(~untried if available is None else available & ~untried)
         bonus[untried] *= UNTRIED if tried**2 <= BREADTH * horizon else 0
-    if regime.precedent is not None:
-        bonus[untried] += HABIT * np.sqrt(doubts[untried]) * regime.precedent[untried].clip(-3, 3)
     scores = means + bonus
+    if regime.precedent is not None:
+        scores[untried] += HABIT * np.sqrt(doubts[untried]) * regime.precedent[untried].clip(-3, 3)
     # Probes are spaced out, so that a backlog of them never takes over.
     if steps % 4 == 0:
         scores[steps_to_probes(history, steps, means.max() - means) < 0] += scores.max() - scores.min()
-    return Appraisal(means, doubts, noise, scores)
+    return Appraisal(means, doubts, noise, scores, bonus)
 
 
 def price_tests(

@@ -4,45 +4,50 @@ import math
 
 import numpy as np
 
-from .choice import Appraisal, expected_stay, optimism, steps_to_probes
+from .choice import Appraisal, expected_stay, optimism, patience, steps_to_probes
 from .history import History
 from .regime import FRESH_NEWS
 
 #: The most steps that one appraisal speaks for.
-LONGEST = 20
-#: How far the arm's mean may fall meanwhile, in spreads. A fall brings the others' probes nearer.
-SLACK = 0.05
+LONGEST = 40
 
 
 class Lead:
     """A bar that no other arm's score can pass while `arm` alone is played, and the features are telling."""
 
     def __init__(self, arm: int, steps: int, history: History, appraisal: Appraisal) -> None:
-        means, _, _, scores = appraisal
-        self.arm, self.history = arm, history
+        self.arm, self.history, self.until = arm, history, steps + LONGEST
         self._pooled, self._others_steps = history.regime.fitted, self._steps_of_others()
-        # A bonus grows more slowly than the horizon, and that by at most one a step.
-        ceilings = scores + LONGEST / expected_stay(history, steps) * np.abs(scores - means)
-        ceilings[arm] = -np.inf
-        self._bar = float(ceilings.max()) + 1e-6 * history.regime.spread
-        self._floor = float(means[arm]) - SLACK * history.regime.spread
-        waits = steps_to_probes(history, steps, self._floor - means)
-        waits[arm] = LONGEST
-        self.until = steps + float(waits.min())
+        self._horizon, self._mean = expected_stay(history, steps), float(appraisal.means[arm])
+        scores, waits = appraisal.scores.copy(), steps_to_probes(history, steps, self._mean - appraisal.means)
+        scores[arm], waits[arm] = -np.inf, np.inf
+        runner_up = float(scores.max())
+        self._bar = runner_up + 1e-6 * history.regime.spread
+        # The horizon grows by at most one a step, and a bonus by less than half as much in proportion. The
+        # highest of these straight lines lies below its chord.
+        last = float((scores + LONGEST / 2 / self._horizon * appraisal.bonus).max())
+        self._rise = (last - runner_up) / LONGEST
+        self._first_probe = steps + float(waits.min()) - 1
+        # A fall in the arm's mean brings every other arm's probe nearer by the same number of steps.
+        self._steps_per_reward = patience(history, steps) / history.regime.spread
 
     def _steps_of_others(self) -> float:
         regime = self.history.regime
         return regime.steps - regime.count(self.arm)
 
-    def holds(self, steps: int) -> bool:
+    def shortfall(self, steps: int) -> float:
+        """The most by which another arm can be ahead: below 0 if none is, and infinite once the bar is void."""
         regime = self.history.regime
         if steps >= self.until or regime.news >= FRESH_NEWS:
-            return False
+            return math.inf
         if regime.fitted is not self._pooled or self._steps_of_others() != self._others_steps:
-            return False
+            return math.inf
         mean, doubt, noise = regime.posterior_of(self.arm)
-        score = mean + optimism(doubt, noise, expected_stay(self.history, steps), math)
-        return mean > self._floor and score > self._bar
+        if steps >= self._first_probe + self._steps_per_reward * (mean - self._mean):
+            return math.inf
+        horizon = expected_stay(self.history, steps)
+        bar = self._bar + self._rise * (horizon - self._horizon)
+        return bar - mean - optimism(doubt, noise, horizon, math)
 
 
 class Leads:
@@ -58,9 +63,9 @@ class Leads:
     def clear(self) -> None:
         self._leads = []
 
-    def arm(self, history: History, steps: int) -> int | None:
-        """The arm that a new appraisal is sure to put first, if one is known."""
+    def shortfall(self, history: History, arm: int, steps: int) -> float:
+        """The most by which a new appraisal could put another arm ahead of `arm`."""
         for lead in self._leads:
-            if lead.history is history and lead.holds(steps):
-                return lead.arm
-        return None
+            if lead.history is history and lead.arm == arm:
+                return lead.shortfall(steps)
+        return math.inf

@@ -85,23 +85,26 @@ class Recall(Policy):
         """The best arm of the likeliest history, or one that tests it against another."""
         leader, rival = histories[0], self._draw_rival(histories)
         luck = self.rng.random() if rival else 1.0
-        ours, arm = None, self._leads.arm(leader, steps)
-        if arm is None or not self._can_play(arm):
+        ours, arm = None, present
+        if self._leads.shortfall(leader, arm, steps) >= 0 or not self._can_play(arm):
             ours = self._appraise(leader, steps)
             if cold:
                 ours.scores[present] += LOYALTY * leader.regime.spread
             arm = self._best(ours.scores, leader.regime.spread)
             if arm == present and not cold and self._telling:
                 self._leads.note(arm, steps, leader, ours)
-        if rival is None or self._leads.arm(rival, steps) == arm:
+        if rival is None:
             return arm
-        theirs, spread = self._appraise(rival, steps), leader.regime.spread
-        gain = theirs.scores[self.pick(theirs.scores)] - theirs.scores[arm]
-        if not gain and not cold and self._telling:
-            self._leads.note(arm, steps, rival, theirs)
-        gain *= GAIN_WITH_FEATURES if self._shared.kernel else GAIN
+        worth, spread = GAIN_WITH_FEATURES if self._shared.kernel else GAIN, leader.regime.spread
         # No test costs less than the fee.
-        if gain <= luck * EAGERNESS * FEE * spread:
+        least_gain = luck * EAGERNESS * FEE * spread
+        if worth * self._leads.shortfall(rival, arm, steps) < least_gain:
+            return arm
+        theirs = self._appraise(rival, steps)
+        gain = worth * (theirs.scores[self.pick(theirs.scores)] - theirs.scores[arm])
+        if gain <= least_gain:
+            if not cold and self._telling:
+                self._leads.note(arm, steps, rival, theirs)
             return arm
         share = rival.weight / (rival.weight + leader.weight)
         evidence, costs = price_tests(ours or self._appraise(leader, steps), theirs, share, spread)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftbed.adapter import check_policy, make
-from driftbed.adapter.recall import Recall, history, lead
+from driftbed.adapter.recall import Recall, choice, history, lead
 
 ARMS = 12
 #: Two regimes' latencies; the best arms are 0 and 11.
@@ -345,19 +345,22 @@ def features_and_stays(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_skipping_appraisals_changes_no_choice(seed, monkeypatch):
     features, stays = features_and_stays(seed)
-    answers, ask = [], lead.Leads.arm
+    answers, ask = [], lead.Leads.shortfall
 
     def choices(leads):
-        monkeypatch.setattr(lead.Leads, "arm", leads)
+        monkeypatch.setattr(lead.Leads, "shortfall", leads)
         policy = Recall(ARMS, seed, features)
         return np.concatenate([play(policy, latencies, 1800, seed=seed) for latencies in stays]).tolist()
 
-    def noted(*given):
-        answers.append(ask(*given))
+    def checked(leads, account, arm, steps):
+        answers.append(ask(leads, account, arm, steps))
+        if answers[-1] < np.inf:
+            scores = choice.appraise(account, steps, True, None).scores
+            assert np.delete(scores, arm).max() - scores[arm] <= answers[-1]
         return answers[-1]
 
-    assert choices(noted) == choices(lambda *_: None)
-    assert answers.count(None) < 0.8 * len(answers)
+    assert choices(checked) == choices(lambda *_: np.inf)
+    assert answers.count(np.inf) < 0.8 * len(answers)
 
 
 def test_a_long_lead_ends_when_its_arm_leaves():
