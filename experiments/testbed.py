@@ -15,6 +15,7 @@ from ..server.disk import sweep_abandoned
 from ..server.monitor import Totals
 from ..workloads import Window, Workload
 from ..workloads.messages import Order, Outcome, Sample
+from ..workloads.workload import Request
 from .control_client import ControlClient
 from .deployment import CONTROL_PORT, Deployment, http_url, split_address
 from .measurement import Measurement
@@ -25,6 +26,8 @@ _START_S = 120
 _JOIN_S = 600
 #: How long past the requests' timeout a process may stay silent before it counts as hung.
 GRACE_S = 30
+#: Dotfiles are never served, so this reaches neither a cache nor the origin.
+_NO_FILE = Request("/.driftbed-connect", "")
 
 
 class Testbed:
@@ -55,6 +58,7 @@ class Testbed:
             self.locust.send(self.url)
             self._await_workers(deployment)
             self._totals = self._read_totals()
+            self._open_connections()
             started = self._stack.pop_all()
         self._stack = started
 
@@ -113,6 +117,10 @@ class Testbed:
             self.locust.receive(_JOIN_S, silence)
         else:
             self.locust.receive(_START_S)
+
+    def _open_connections(self) -> None:
+        """Connecting and first use are slow, and would be blamed on whichever configuration came first."""
+        self.measure(Window("", [_NO_FILE] * self.scenario.load.users))
 
     def close(self) -> None:
         self._stack.close()

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
-from driftbed.experiments import LiveEnvironment, load_scenario, run
+from driftbed.experiments import Deployment, LiveEnvironment, load_scenario, run
 
 PLUGIN = """
 import bz2
@@ -34,16 +36,23 @@ class Largest(Directory):
 
 def test_la_mas_learns_each_contents_best_configuration(tiny, tmp_path):
     tiny["arms"] = ["mru", "fs", "zstd"]
-    tiny["cache"] |= {"fs_access_ms": 6, "fs_mib": 0.5, "idle_requests": 32}
-    tiny["origin"]["latency_ms"] = 25
-    tiny["content"]["video"] |= {"objects": 30}
-    tiny["schedule"]["stays"] = [{"content": "pages", "steps": 90}, {"content": "video", "steps": 90}]
-    # A hiccup of the machine may spawn an agent, whose learning phase must not outlast the first stay.
-    result = run(tiny, adapter="la-mas[tau=6;m=2;noise=2]", steps=180, seed=1, out=tmp_path)
+    tiny["cache"] |= {"memory_mib": 0.05, "fs_access_ms": 15, "fs_mib": 0.5}
+    tiny["origin"]["latency_ms"] = 50
+    # A video fits on the disk only.
+    tiny["content"]["video"] |= {"objects": 4, "size_kb": [60, 60]}
+    tiny["schedule"]["stays"] = [{"content": "pages", "steps": 40}, {"content": "video", "steps": 40}]
+    # UCB never returns to an arm whose first mean a stall has spoilt. A stall delays one request of each
+    # user, which leaves the median alone.
+    tiny["load"]["users"], tiny["reward"] = 2, "p50"
+    result = run(tiny, adapter="la-mas[tau=6;m=2;noise=2]", steps=80, seed=1, out=tmp_path, report=False)
 
     assert dict(result.learned[["content", "settled_on"]].to_numpy()) == {"pages": "mru", "video": "fs"}
-    assert result.steps["changes"].iloc[-1] > result.steps["changes"].iloc[80]
-    assert list(result.steps["step"]) == list(range(180))
+    assert result.steps["changes"].iloc[-1] > result.steps["changes"].iloc[39]
+
+
+def test_a_run_records_every_request_and_its_conditions(tiny, tmp_path):
+    result = run(tiny, steps=40, seed=1, out=tmp_path)
+    assert list(result.steps["step"]) == list(range(40))
     assert result.steps["failures"].sum() == 0
 
     by_step = result.requests.groupby("step")
@@ -51,8 +60,8 @@ def test_la_mas_learns_each_contents_best_configuration(tiny, tmp_path):
     assert list(by_step["latency_ms"].mean()) == pytest.approx(list(result.steps["latency_ms"]), abs=1e-5)
     assert list(by_step["wire_bytes"].sum()) == list(result.steps["wire_bytes"])
     assert [set(served) for _, served in by_step["served_by"]] == [{name} for name in result.steps["config"]]
-    assert result.requests.loc[result.requests["hit"] == 0, "latency_ms"].median() > 27
-    assert result.requests["latency_ms"].nunique() > 1400
+    assert result.requests.loc[result.requests["hit"] == 0, "latency_ms"].median() > 12 + 2
+    assert result.requests["latency_ms"].nunique() > 310
 
     manifest = json.loads((tmp_path / "run.json").read_text())
     assert (manifest["format"], manifest["status"], manifest["settings"]["seed"]) == (1, "complete", 1)
@@ -61,6 +70,21 @@ def test_la_mas_learns_each_contents_best_configuration(tiny, tmp_path):
     assert "data:image/png" in (tmp_path / "report.html").read_text()
     assert result.steps["regret_ms"].isna().all()
     assert "another scenario" in manifest["settings"]["scoring"]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_the_first_window_pays_for_no_connection(tiny, workers):
+    with LiveEnvironment(tiny, deployment=Deployment(workers=workers)) as live:
+        server, port = psutil.Process(live.testbed.server.pid), urlsplit(live.testbed.url).port
+
+        def clients():
+            return {each.raddr for each in server.net_connections() if each.raddr and each.laddr.port == port}
+
+        before = clients()
+        first = live.step(0).details["measurement"]
+        assert clients() == before
+    assert len(before) == tiny["load"]["users"]
+    assert (first.server.requests, first.server.hits) == (8, 8)
 
 
 def test_adapters_get_the_same_requests_even_inside_a_running_event_loop(tiny, tmp_path):
