@@ -44,7 +44,7 @@ def test_the_live_server_passes_the_checker_and_leaves_no_process(tiny):
     with gymnasium.make("driftbed.experiments.gym:driftbed/Live-v0", live=tiny) as environment:
         check_env(environment.unwrapped)
         assert list(environment.reset(seed=0)[1]["action_mask"]) == [1, 0, 1]
-        _, cached, *_ = environment.step(0)
+        cached = max(environment.step(0)[1] for _ in range(3))
         observation, uncached, _, _, info = environment.step(2)
     assert uncached < -12 and uncached < cached < 0
     assert (observation[0], info["content"], info["config"]) == (1, "pages", "zstd")

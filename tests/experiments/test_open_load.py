@@ -44,10 +44,11 @@ def test_a_frozen_second_delays_a_seconds_worth_of_requests(tiny):
 
 
 def test_an_idle_window_is_recorded_and_teaches_nothing(tiny, tmp_path):
-    scenario = opened(tiny, shape="burst", rate=0, peak_rate=50, period_steps=4, burst_share=0.5)
+    # No busy window follows another, so that a stall cannot carry requests from one into the next.
+    scenario = opened(tiny, shape="burst", rate=0, peak_rate=50, period_steps=3, burst_share=0.3)
     policy = Alternating(3)
     steps = run(scenario, adapter=policy, steps=6, out=tmp_path).steps
-    assert list(steps["requests"]) == [0, 0, 10, 10, 0, 0]
+    assert list(steps["requests"]) == [0, 0, 10, 0, 0, 10]
     assert list(steps["latency_ms"].isna()) == list(steps["learned"] == 0) == list(steps["requests"] == 0)
     assert [-reward for _, reward in policy.lessons] == pytest.approx(list(steps["latency_ms"].dropna()))
     assert steps["seconds"].min() >= 0.2

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from driftbed.analysis.profile import oracle_ms
 from driftbed.analysis.profile_report import Profile
-from driftbed.analysis.table import load_table
+from driftbed.analysis.table import BEST_TOLERANCE, load_table
 from driftbed.experiments import load_scenario, profile, report, run
 from driftbed.experiments.profile_plan import Plan
 from driftbed.experiments.tables import SHIPPED_TABLE, mismatch, open_table
@@ -39,7 +40,9 @@ def test_a_profile_resumes_and_then_scores_runs_of_its_scenario_only(tiny, tmp_p
     assert table.loc[("video", "plain"), "wire_bytes"] == 10_000
     assert (table["ci_low_ms"] < table["mean_ms"]).all() and (table["server_cpu_ms"] > 0).all()
     assert (table["p50_ms"] <= table["p95_ms"]).all() and (table["p99_ms"] < 5000).all()
-    assert result.best["video"][0] == "mru"
+    # Medians, since one stall of the machine can reorder the means of so few windows.
+    assert table.loc["video", "p50_ms"].idxmin() == "mru"
+    assert result.best["video"][0] == table.loc["video", "mean_ms"].idxmin()
     assert (
         "0.1 MiB in memory" in result.conditions and "origin 12 ms; link 2 ms; disk 1 ms" in result.conditions
     )
@@ -50,8 +53,10 @@ def test_a_profile_resumes_and_then_scores_runs_of_its_scenario_only(tiny, tmp_p
     assert (requests.groupby(["round", "content", "request"])["path"].nunique() == 1).all()
 
     live = run(tiny, adapter="fixed:zstd", out=tmp_path / "run", table=out)
-    assert (live.steps["best"] == 0).all()
-    assert live.steps["regret_ms"].between(6, 25).all()
+    oracles = live.steps["content"].map(oracle_ms(result.windows.query("config != 'plain'")))
+    means = live.steps["content"].map(table["mean_ms"].xs("zstd", level="config"))
+    assert list(live.steps["regret_ms"]) == pytest.approx(list(means - oracles), abs=1e-2)
+    assert list(live.steps["best"]) == list(means <= oracles * (1 + BEST_TOLERANCE))
     assert str(out) in live.folder.settings["scoring"]
     with pytest.raises(ValueError, match=r"another scenario \(differences: origin.latency_ms"):
         run(tiny | {"origin": {"latency_ms": 9, "megabytes_per_s": 0}}, out=tmp_path / "other", table=out)
