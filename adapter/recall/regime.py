@@ -103,7 +103,7 @@ class Regime:
     #: Copies of a regime share its key.
     key: object
     label: int
-    table: Floats
+    _table: Floats
     inherited: Proportions
     fitted: Proportions
     #: The context that it usually shows.
@@ -118,6 +118,9 @@ class Regime:
     visits: int = 1
     #: Roughly how many arms' worth of evidence has come in since the last `pool`.
     news: float = 0.0
+    #: The arm whose statistics are out of the table, in `_row`. In a live loop, most steps then call no NumPy.
+    _row_arm: int | None = field(default=None, init=False)
+    _row: list[float] = field(default_factory=list, init=False)
 
     @classmethod
     def first_seen(cls, arm: int, reward: float, label: int, like: "Regime | None", shared: Shared) -> Self:
@@ -125,25 +128,33 @@ class Regime:
         regime = cls(object(), label, np.zeros((shared.arms, BULK_SQUARES + 1)), guess, guess, steps=1)
         regime.spread = like.spread if like else TINY
         regime.precedent = like.standings() if like else None
-        row = regime.table[arm]
-        row[COUNT], row[MEAN], row[PLAYED_AT] = 1, reward, 1
+        row = regime.row(arm)
+        row[COUNT], row[MEAN], row[PLAYED_AT] = 1.0, reward, 1.0
         regime.pool(shared)
         return regime
 
+    @property
+    def table(self) -> Floats:
+        if self._row_arm is not None:
+            self._table[self._row_arm], self._row_arm = self._row, None
+        return self._table
+
     def row(self, arm: int) -> list[float]:
-        """A copy of one arm's statistics, as plain floats, which are far quicker than NumPy's."""
-        row: list[float] = self.table[arm].tolist()
-        return row
+        """One arm's statistics, to read or change until the table or another row is asked for."""
+        if arm != self._row_arm:
+            self._row = self.table[arm].tolist()
+            self._row_arm = arm
+        return self._row
 
     def count(self, arm: int) -> float:
-        return float(self.table.item(arm, COUNT))
+        return self.row(arm)[COUNT]
 
     def copy(self) -> Self:
-        return replace(self, table=self.table.copy())
+        return replace(self, _table=self.table.copy())
 
     def variant(self, label: int) -> Self:
         """A regime of its own that starts with this one's knowledge."""
-        return replace(self, table=self.table.copy(), key=object(), label=label, visits=1)
+        return replace(self, _table=self.table.copy(), key=object(), label=label, visits=1)
 
     def blur(self, variance: float) -> None:
         """Allow for every arm's mean having moved by a random step of this variance."""
@@ -217,7 +228,6 @@ class Regime:
             row[BULK_SHIFT] += (weight - 1) * off
             row[DOF] += 1
             row[SQUARES] += (1 - share) * miss * miss
-        self.table[arm] = row
 
     def pool(self, shared: Shared) -> None:
         """Work out what the other arms say of each arm's mean and noise."""
